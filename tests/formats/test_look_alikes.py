@@ -252,3 +252,30 @@ def test_four_edges_with_a_bad_target_are_no_matrix(catalog, edges):
     for ref in (edges, "; ".join(" ".join(map(str, edge)) for edge in edges)):
         with pytest.raises(InputError, match="leads to '4', a dead end"):
             catalog.minimize(ref)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("0 0 0 5\n0 1 1 5\n1 0 1 3\n1 2 0 4", {}),
+        ("0,0,0,5\n0,1,1,5\n1,0,1,3\n1,2,0,4", {"labels": "symbol|probability"}),
+        ("from to symbol count\n0 0 0 5\n0 1 1 5\n1 0 1 3\n1 2 0 4", {}),
+        ("from,to,count\n0,0,5\n0,1,5\n1,2,3", {}),
+        ("0 0 a 5\n0 1 b 5\n1 0 b 3\n1 2 a 4", {}),
+        ("0 1 0 5\n1 3 1 5\n3 2 1 3", {}),
+    ],
+)
+def test_counted_edges_with_a_bad_target_are_no_matrix(catalog, tmp_path, text, options):
+    (path := tmp_path / "counts.txt").write_text(text)
+    with pytest.raises(InputError, match="leads to '2', a dead end"):
+        catalog.minimize(path, normalize=True, **options)
+
+
+def test_counts_that_may_be_faulty_edges_are_a_matrix_as_advised(catalog):
+    counts = [[1, 1, 0, 8], [1, 2, 1, 6], [2, 1, 1, 6], [2, 3, 0, 5]]
+    with pytest.raises(InputError, match="may be a matrix of counts") as refusal:
+        catalog.minimize(counts, normalize=True)
+    (options,) = advised(refusal.value)
+    assert catalog.minimize(counts, normalize=True, **options).id == chain(np.divide(counts, 10)).id
+    plain = [[61, 12, 7, 20], [13, 58, 9, 20], [7, 10, 80, 3], [21, 19, 3, 57]]
+    assert catalog.minimize(plain, normalize=True).id == chain(np.divide(plain, 100)).id

@@ -35,6 +35,10 @@ _EITHER = (
     "these numbers make a machine both as a transition matrix and as a list of edges; "
     "say which with --axes from,to (a matrix) or --labels {} (edges)"
 )
+_FAULTY_EDGES = (
+    "these numbers may be a matrix of counts, or a list of edges with a fault ({}); "
+    "if they are a matrix, say --axes from,to"
+)
 _UNSTACKED = "if unstack() made it, read it with --transpose"
 _NO_HEADER = (
     "no header is found, nor a square matrix; "
@@ -79,6 +83,12 @@ def from_cells(rows: Sequence[Row], options: ReadOptions, listed: Reading | None
         _refuse_counts_of_either(rows, matrix, options)
     if edges and matrix:
         headed = header is not None and not may_name_states(rows[header][1], len(rows) - header - 1)
+        if _sums_cannot_tell(edges, matrix, options):
+            are_linked = _mostly_lead_to_states(rows[0 if header is None else header + 1 :])
+            if headed or options.labels or (are_linked and _fault(matrix, options)):
+                return edges()
+            if are_linked:
+                raise InputError(_FAULTY_EDGES.format(_fault(edges, options)))
         return _the_valid_one(edges, matrix, headed, options)
     reading = edges or matrix
     if reading is None:
@@ -164,6 +174,18 @@ def _refuse_counts_of_either(rows: Sequence[Row], matrix: Reading, options: Read
         raise InputError(_EITHER.format("probability"))
 
 
+def _sums_cannot_tell(edges: Reading, matrix: Reading, options: ReadOptions) -> bool:
+    """Any square of weights makes a chain, so being one does not show that it is no faulty list."""
+    if not options.normalize or options.axes or options.transpose:
+        return False
+    return bool(_fault(edges, options) and _fault(matrix, options._replace(normalize=False)))
+
+
+def _mostly_lead_to_states(rows: Sequence[Row]) -> bool:
+    states = {cells[0] for _, cells in rows}
+    return 2 * sum(len(cells) > 1 and cells[1] in states for _, cells in rows) >= len(rows)
+
+
 def _the_valid_one(edges: Reading, matrix: Reading, headed: bool, options: ReadOptions) -> Draft:
     as_edges, as_matrix = _outcome(edges, options), _outcome(matrix, options)
     if as_edges == "valid" and as_matrix == "valid" and not (headed or options.labels):
@@ -177,17 +199,24 @@ def _the_valid_one(edges: Reading, matrix: Reading, headed: bool, options: ReadO
 
 def _outcome(reading: Reading, options: ReadOptions) -> str:
     """`valid`; `plausible` if it fails, but has the form of a machine; or else `invalid`."""
-    outcome = "invalid"
+    if not _fault(reading, options):
+        return "valid"
+    with suppress(InputError):
+        if _has_the_form_of_a_machine(reading()):
+            return "plausible"
+    return "invalid"
+
+
+def _fault(reading: Reading, options: ReadOptions) -> InputError | None:
+    """Why a reading makes no machine, if it makes none."""
     try:
         draft = reading()
-        if _has_the_form_of_a_machine(draft):
-            outcome = "plausible"
         if options.generalized:
             draft = draft._replace(generalized=True, start={draft.edges[0][0]: "1"})
         validate(draft, options.normalize)
-    except InputError:
-        return outcome
-    return "valid"
+    except InputError as error:
+        return error
+    return None
 
 
 def _has_the_form_of_a_machine(draft: Draft) -> bool:
