@@ -266,8 +266,12 @@ def looks_like_edges(text: str) -> bool:
 
 
 def is_reference(item: object) -> bool:
-    """Whether a list's item is a path, a name or an entry, as opposed to a machine's edge."""
-    return isinstance(item, str | os.PathLike) or hasattr(item, "id")
+    """Whether a list's item stands for a whole machine, and is no edge, row or matrix of one."""
+    if isinstance(item, str | os.PathLike | Machine | Made | Inferred) or hasattr(item, "id"):
+        return True
+    from catalog.formats.python.objects import is_whole_machine
+
+    return is_whole_machine(item)
 
 
 def from_object(thing: object, options: ReadOptions) -> Input:

@@ -51,6 +51,8 @@ REFS = {
     "path as text": lambda lab, folder: str(file(folder)),
     "list of paths": lambda lab, folder: [file(folder)],
     "edges": lambda lab, folder: EDGES,
+    "list of lists of edges": lambda lab, folder: [EDGES],
+    "nested tensor": lambda lab, folder: TENSOR.tolist(),
     "iterator of edges": lambda lab, folder: iter(EDGES),
     "dict": lambda lab, folder: {"edges": EDGES},
     "tensor": lambda lab, folder: TENSOR,
@@ -128,6 +130,20 @@ def test_the_other_methods_take(kind, seeded, tmp_path):
     seeded.import_(file(tmp_path))
     if kind != "name":
         assert seeded.source(REFS[kind](seeded, tmp_path)).name == "given.json"
+
+
+def test_a_list_may_hold_machines_of_any_kind(seeded):
+    numbered = [[0, 0, 0, 0.5], [0, 1, 1, 0.5], [1, 0, 1, 1]]
+    machine = seeded.show("even").epsilon_machine
+    machines = [EDGES, numbered, {"edges": EDGES}, graph(), machine, "even"]
+    assert [found.matches[0].id for found in seeded.find(machines)] == [EVEN] * len(machines)
+    assert [each.id for each in seeded.import_([EDGES, numbered])] == [EVEN] * 2
+
+
+def test_nested_matrices_as_wide_as_edges_stay_one_tensor(seeded):
+    cycle = np.zeros((2, 4, 4), dtype=int)
+    cycle[[0, 0, 0, 1], [0, 1, 2, 3], [1, 2, 3, 0]] = 1
+    assert seeded.compare(cycle.tolist(), "A B 0; B C 0; C D 0; D A 1").same
 
 
 def test_no_method_with_a_ref_is_left_out():

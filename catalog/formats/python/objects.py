@@ -1,17 +1,18 @@
 """Machines from Python objects. Other libraries' are known by their attributes alone."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from catalog.errors import InputError
-from catalog.formats.cells.columns import may_name_states
+from catalog.formats.cells.columns import is_header, may_name_states
 from catalog.formats.cells.grid import from_cells
 from catalog.formats.cells.text import from_text
-from catalog.formats.documents.native_json import from_document
+from catalog.formats.documents.native_json import from_document, holds_machines
 from catalog.formats.graphs.attributes import UNDIRECTED, Graph, from_graph
 from catalog.formats.guard import guarded
 from catalog.formats.options import ReadOptions
 from catalog.formats.shared.fields import fields_of
+from catalog.formats.shared.numerals import approximate, holds_number
 from catalog.formats.shared.reading import composed, expecting, name_text
 from catalog.theory.algebra.numbers import number_text
 from catalog.theory.validation import Draft
@@ -45,6 +46,32 @@ def from_object(thing: Any, options: ReadOptions) -> Draft:
         f"this {type(thing).__name__} is no machine; give edges, a dict, an array, a DataFrame, "
         "a networkx graph, or a model of hmmlearn or sofic"
     )
+
+
+def is_whole_machine(thing: Any) -> bool:
+    """Whether it cannot be a part of one machine, as an edge is, or a matrix of a tensor."""
+    if isinstance(thing, list | tuple):
+        return bool(thing) and all(map(_is_edge, thing)) and not _may_be_matrix(thing)
+    if isinstance(thing, Mapping):
+        return holds_machines([dict(thing)])
+    if hasattr(thing, "columns"):
+        return is_header(list(map(name_text, thing.columns)))
+    return any(hasattr(thing, mark) for mark in ("is_directed", "graph", "n_components"))
+
+
+def _is_edge(item: object) -> bool:
+    return isinstance(item, dict) or (isinstance(item, list | tuple) and len(item) in (3, 4))
+
+
+def _may_be_matrix(rows: Sequence[Any]) -> bool:
+    """Lists of numbers may, unless they lead from state to state and end in a probability."""
+    if not all(isinstance(row, list) for row in rows):
+        return False
+    sources, targets, last = ({number_text(row[i]) for row in rows} for i in (0, 1, -1))
+    if not all(map(holds_number, sources | targets)):
+        return False
+    are_linked = sources == targets and all(map(str.isdecimal, sources))
+    return not (are_linked and len(rows[0]) == 4 and all(map(approximate, last)))
 
 
 def _from_frame(frame: "DataFrame", options: ReadOptions) -> Draft:
