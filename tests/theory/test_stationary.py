@@ -15,11 +15,12 @@ from machines import hmms, machine, process, slow_stationary
 from catalog.errors import LimitError
 from catalog.theory.algebra import iteration
 from catalog.theory.algebra.absorption import absorption
-from catalog.theory.algebra.budgets import Limit
+from catalog.theory.algebra.budgets import Budget, Limit
 from catalog.theory.algebra.dense import dense_stationary
 from catalog.theory.algebra.graph import recurrent_classes
 from catalog.theory.algebra.polynomials import FunctionField
 from catalog.theory.algebra.reduction import stationary_over
+from catalog.theory.algebra.sizes import Metered
 from catalog.theory.algebra.stationary import exact_stationary, stationary
 from catalog.theory.machine import Machine, state_names
 
@@ -241,3 +242,23 @@ def test_probabilities_that_may_be_long_are_found_while_the_budget_lasts():
     with pytest.raises(LimitError, match="1,000 steps"):
         exact_stationary(built, Limit(1_000, "steps", "A trial"))
     assert exact_stationary(built) == (Fraction(1, n),) * n
+
+
+def test_too_many_tangled_states_are_refused_before_any_arithmetic(catalog, monkeypatch):
+    n, random = 9_000, Random(1)
+    edges = [(i, (i + 1) % n, 0, Fraction(1 + i % 7, 11)) for i in range(n)]
+    edges += [(i, random.randrange(n), 1, 1 - p) for i, _, _, p in edges]
+    monkeypatch.delattr(Metered, "_pay")
+    with pytest.raises(LimitError, match="states, and the limit is 1,000"):
+        catalog.transform(edges, reverse=True)
+
+
+def test_numbers_that_keep_growing_are_refused_long_before_the_budget_ends(monkeypatch):
+    n, random, steps = 5_000, Random(1), []
+    edges = [(i, (i + 1) % n, 0, Fraction(random.randrange(1, PRIME), PRIME)) for i in range(n)]
+    built = machine([*edges, *[(i, (i - 1) % n, 1, 1 - p) for i, _, _, p in edges]])
+    spend = Budget.spend
+    monkeypatch.setattr(Budget, "spend", lambda self, k: (steps.append(k), spend(self, k)))
+    with pytest.raises(LimitError, match="300,000,000 steps"):
+        exact_stationary(built)
+    assert sum(steps) < 30_000_000

@@ -104,6 +104,13 @@ class Reduction(Generic[Scalar]):
                     into.add(source)
         self.removals.append((state, entering, leaving))
 
+    def least_operations(self) -> int:
+        """The arithmetic that it takes to remove these states, put them back and normalise."""
+        return sum(
+            (len(entering) + 1) * (len(self.rates[state]) + 1)
+            for state, entering, _ in self.removals
+        )
+
     def remaining(self) -> Rates[Scalar]:
         """The chain on the states that are kept, numbered in their order."""
         number = {state: i for i, state in enumerate(self.kept)}

@@ -37,6 +37,8 @@ _SHORT_BITS = 16_384
 """Beyond this, reducing a fraction takes about the power 3/2 of its length."""
 _BITS_PER_PASS = 16
 """A long number is only passed over when the other is short, at so many bits for a step."""
+_TELLING_SHARE = 0.05
+"""Until this share of a budget is spent, a few long numbers could set a pace that does not last."""
 
 
 def reducing_cost(bits: int) -> int:
@@ -79,6 +81,24 @@ def require_affordable_products(machine: Machine, rank: int) -> None:
             f"the machine's numbers have a common denominator of {common.bit_length():,} bits, "
             f"which is past the limit for exact algebra on {machine.size:,} edges"
         )
+
+
+class PacedBudget(Budget):
+    """A budget for a known number of operations, which gives up once their pace would overrun it.
+
+    Exact numbers grow as the work goes on, so the operations to come cost no less than those made.
+    """
+
+    def __init__(self, limit: Limit, operations: int) -> None:
+        super().__init__(limit)
+        self.operations, self.made = operations, 0
+
+    def spend(self, steps: int) -> None:
+        super().spend(steps)
+        self.made += 1
+        share = self.used / self.limit.size
+        if share > _TELLING_SHARE and share * self.operations > self.made:
+            raise self.limit.error()
 
 
 @dataclass(slots=True)

@@ -9,13 +9,13 @@ them: states are removed while that is cheap, and a solver takes the chain that 
 from collections.abc import Iterable, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Decimal, getcontext, localcontext
 from fractions import Fraction
-from math import fsum, lcm, log
+from math import fsum, lcm, log, nan
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from flint import fmpq, fmpz_mat
 
 from catalog.errors import LimitError
-from catalog.theory.algebra.budgets import Budget, Limit
+from catalog.theory.algebra.budgets import Limit
 from catalog.theory.algebra.collector import without_gc
 from catalog.theory.algebra.ratios import are_rational, from_flint, near_ratio, to_flint
 from catalog.theory.algebra.reduction import (
@@ -32,6 +32,7 @@ from catalog.theory.algebra.reduction import (
 from catalog.theory.algebra.sizes import (
     STATIONARY_WORK,
     Metered,
+    PacedBudget,
     solution_bits,
     solving_cost,
     stationary_bits,
@@ -57,6 +58,7 @@ FIELD_STATES = Limit(
     60, "states", "The same, where probabilities are irrational", EXACT_STATES.past
 )
 
+_DENSE_SYSTEM = "the dense system for exact state probabilities"
 _DIRECT_DECIMAL_STATES = DIRECT_STATES.size // 6
 """Decimals are some 6³ times slower than BLAS."""
 _HOPELESS_STATES = 6 * DIRECT_STATES.size
@@ -113,7 +115,7 @@ def exact_stationary(machine: Machine, limit: Limit = STATIONARY_WORK) -> tuple[
         return rational_stationary(machine.rows)
     # That is the worst case. On a long cycle, for one, the numbers stay short.
     try:
-        return _metered_stationary(machine, Budget(limit))
+        return _metered_stationary(machine, limit)
     except LimitError as error:
         raise LimitError(
             f"exact state probabilities of up to {bits:,} bits each are past the limit "
@@ -121,8 +123,13 @@ def exact_stationary(machine: Machine, limit: Limit = STATIONARY_WORK) -> tuple[
         ) from None
 
 
-def _metered_stationary(machine: Machine, budget: Budget) -> tuple[Fraction, ...]:
-    """`rational_stationary`, for as long as the budget lasts."""
+def _metered_stationary(machine: Machine, limit: Limit) -> tuple[Fraction, ...]:
+    """`rational_stationary`, for as long as it promises to end within the limit."""
+    # The edges alone decide which states are removed, so a run without numbers shows the work.
+    with without_gc():
+        plan = _reduced(rates_of([(x, j, nan) for x, j, _ in row] for row in machine.rows))
+    EXACT_STATES.require(len(plan.kept), _DENSE_SYSTEM)
+    budget = PacedBudget(limit, plan.least_operations())
     rows = ([(x, j, Metered(to_flint(p), budget)) for x, j, p in row] for row in machine.rows)
     reduction = _reduced(rates_of(rows))
     kept = [fmpq(1)]
@@ -149,7 +156,7 @@ def _solve_balance(rates: Rates[fmpq]) -> list[fmpq]:
     if not all(are_rational(row.values()) for row in rates):
         FIELD_STATES.require(n, "the dense system for irrational state probabilities")
         return stationary_over(([(0, j, p) for j, p in row.items()] for row in rates), fmpq(1))
-    EXACT_STATES.require(n, "the dense system for exact state probabilities")
+    EXACT_STATES.require(n, _DENSE_SYSTEM)
     # Each state's denominator goes into its unknown, which keeps the integers small.
     scales = [lcm(*{int(p.denominator) for p in row.values()}) for row in rates]
     equations = [[0] * n for _ in rates]
