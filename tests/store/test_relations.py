@@ -1,6 +1,9 @@
 from fractions import Fraction
+from hashlib import sha256
+from random import Random
 
 import networkx
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from machines import EVEN, GOLDEN_MEAN, SNS, hmms, process, word_probabilities
@@ -114,3 +117,21 @@ def test_shapes_are_equal_just_when_their_graphs_are_isomorphic(first, second):
     )
     flipped = [(s, t, x, Fraction(1) - p) for s, t, x, p in first]
     assert shape_key(process(flipped)) == shape_key(a)
+
+
+@pytest.mark.parametrize("states", [1, 2, 5, 12])
+def test_a_shape_that_allows_every_word_is_keyed_by_its_least_numbering(catalog, states):
+    random = Random(states)
+    table = [[(i + 1) % states, random.randrange(states)] for i in range(states)]
+
+    def numbered_from(root):
+        order = [root]
+        for state in order:
+            order += [target for target in dict.fromkeys(table[state]) if target not in order]
+        return [((0, 1), [order.index(target) for target in table[state]]) for state in order]
+
+    text = f'["0","1"]\n{min(map(numbered_from, range(states)))}\n'
+    odds = [[Fraction(1, i + 2), Fraction(i + 1, i + 2)] for i in range(states)]
+    edges = [(i, table[i][x], x, odds[i][x]) for i in range(states) for x in (0, 1)]
+    key = shape_key(catalog.resolve(edges).process)
+    assert key and sha256(text.encode()).hexdigest().startswith(key)

@@ -1,12 +1,10 @@
 """The shape of a process: its ε-machine without the probabilities."""
 
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from catalog.theory.algebra.budgets import Limit
-from catalog.theory.algebra.graph import breadth_first
-from catalog.theory.algebra.loops import column_at, items_at, packed_like
-from catalog.theory.arcs import places_in, renumbering
+from catalog.theory.algebra.loops import Column, filled, items_at, run_loop
 from catalog.theory.epsilon.canonical import root_candidates
 from catalog.theory.epsilon.identity import KEY_LENGTH, alphabet_text, digest
 from catalog.theory.process import Process
@@ -21,8 +19,6 @@ _REMEMBERED_EDGES = 32
 """Small shapes are few, so they recur among the machines of a large import."""
 
 Indices = tuple[int, ...]
-_Shape = tuple[list[Indices], Indices]
-"""The symbols of each state, and the target of each edge."""
 
 
 def shape_key(process: Process) -> str | None:
@@ -43,46 +39,57 @@ def shape_key(process: Process) -> str | None:
         keys = [shape_key(part) for _, part in process.components]
         return digest(sorted(map(str, keys)))[:KEY_LENGTH] if all(keys) else None
     arcs = process.machine.arcs
-    graph = (
-        tuple(arcs.offsets),
-        tuple(process.machine.sources),
-        tuple(arcs.symbols),
-        tuple(arcs.targets),
-    )
     key_of = _remembered_key if len(arcs.targets) <= _REMEMBERED_EDGES else _graph_key
-    return key_of(process.alphabet, *graph)
+    return key_of(process.alphabet, tuple(arcs.offsets), tuple(arcs.symbols), tuple(arcs.targets))
 
 
 def _graph_key(
-    alphabet: tuple[str, ...],
-    offsets: Indices,
-    sources: Indices,
-    emitted: Indices,
-    targets: Indices,
+    alphabet: tuple[str, ...], offsets: Indices, emitted: Indices, targets: Indices
 ) -> str | None:
     symbols = [emitted[first:end] for first, end in pairwise(offsets)]
     # Without probabilities, states may share a future, so several roots can remain.
-    roots = root_candidates(symbols, lambda state: targets[offsets[state] : offsets[state + 1]])
+    if len(set(symbols)) == 1:
+        roots = list(range(len(symbols)))
+    else:
+        roots = root_candidates(symbols, lambda state: targets[offsets[state] : offsets[state + 1]])
     if len(roots) > 1 and not SHAPE_WORK.allows(len(roots) * len(targets)):
         return None
-
-    def numbered_from(root: int) -> _Shape:
-        order = breadth_first(sources, targets, len(symbols), root)
-        places, _ = places_in(packed_like(order, offsets), order, len(targets))
-        ends = column_at(renumbering(order, len(symbols)), items_at(targets, places))
-        return items_at(symbols, order), tuple(ends)
-
-    shapes = list(map(numbered_from, roots))
-    rows, ends = min(shapes, key=_by_state) if len(shapes) > 1 else shapes[0]
-    # This is the `repr` of `_by_state`, without a list for each state.
-    patterns = {row: f"({row}, [{', '.join(['%d'] * len(row))}])" for row in set(rows)}
-    form = f"[{', '.join(map(patterns.__getitem__, rows))}]" % ends
+    order, ends = run_loop(_least_numbering, list(targets), offsets, roots)
+    # This is the `repr` of a list of (symbols, [targets]), without a list for each state.
+    form = f"[{', '.join(map(_pattern, items_at(symbols, order)))}]" % tuple(ends)
     return digest([alphabet_text(alphabet), form])[:KEY_LENGTH]
 
 
-def _by_state(shape: _Shape) -> list[tuple[Indices, list[int]]]:
-    rows, ends = shape[0], iter(shape[1])
-    return [(row, list(islice(ends, len(row)))) for row in rows]
+def _least_numbering(targets: Column, offsets: Column, roots: Column) -> tuple[Column, Column]:
+    """The states breadth first and their edges' new targets, from the root that makes these least.
+
+    The roots have one future, so the targets alone tell two numberings apart. Most roots fall
+    behind within a few edges, and are given up there.
+    """
+    states = len(offsets) - 1
+    least_order, least, edges = filled(0, 0), filled(states, len(targets)), 0
+    for root in roots:
+        order, number = filled(root, states), filled(-1, states)
+        number[root], done, found, place, lead = 0, 0, 1, 0, 0
+        while done < found and lead >= 0:
+            for edge in range(offsets[order[done]], offsets[order[done] + 1]):
+                target = targets[edge]
+                if number[target] < 0:
+                    number[target], order[found], found = found, target, found + 1
+                if lead == 0:
+                    lead = least[place] - number[target]
+                if lead > 0:
+                    least[place] = number[target]
+                place += 1
+            done += 1
+        if lead > 0:
+            least_order, edges = order[:found], place
+    return least_order, least[:edges]
+
+
+@lru_cache(maxsize=4_096)
+def _pattern(symbols: Indices) -> str:
+    return f"({symbols}, [{', '.join(['%d'] * len(symbols))}])"
 
 
 _remembered_key = lru_cache(maxsize=4_096)(_graph_key)

@@ -162,14 +162,17 @@ class Contest:
     def enter_shapes(self, shapes: Sequence[Shape]) -> None:
         """The catalog's shapes, under each renaming of their symbols."""
         orders = candidates.renamings(len(self.alphabet), len(shapes))
+        chain_sizes = set(map(len, candidates.markov_tables(len(self.alphabet))))
         for group in candidates.by_size(shapes):
             stored = np.array([shape.table for shape in group], dtype=np.int16)
+            may_compete = len(stored[0]) <= self.census_states or len(stored[0]) in chain_sizes
             for order in orders:
                 tables = stored[:, :, order]
                 evidences = self.weigh(tables)
                 for i in np.flatnonzero(np.isfinite(evidences)):
                     key, table = self.key(tables[i]), tables[i].copy()
-                    if key not in self.origins and not self._competes_anyway(table, key):
+                    is_new = key not in self.origins
+                    if is_new and not (may_compete and self._competes_anyway(table, key)):
                         self.enter(Rival("catalog", evidences[i], self.listed_prior(table), table))
                     self.origins.setdefault(key, []).append((group[i], order))
 
