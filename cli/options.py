@@ -97,6 +97,7 @@ LAYOUT = (
     _data("bin", "Count event times in bins. Also FROM:TO:WIDTH.", "WIDTH"),
     _data("separator", f"Between symbols: {', '.join(_SEPARATORS)}.", "KIND", _SEPARATORS),
     _data("lines", "trials (one a line) or joined.", "KIND", ("trials", "joined")),
+    _data("case", "keep or ignore the letter case of symbols.", "KIND", ("keep", "ignore")),
 )
 
 

@@ -22,11 +22,12 @@ _VALUED = {
     "by": r"file",
     "cut": r"median|none",
     "bin": r"WIDTH",
+    "case": r"keep|ignore",
 }
 _OPTION = re.compile(
     rf"(?<![\w'-])--({_FLAGS}|{'|'.join(_VALUED)})\b(?: ({'|'.join(_VALUED.values())})(?!\w))?"
 )
-_FOR_DATA = ("column", "separator", "lines", "trial", "time", "by", "cut", "bin")
+_FOR_DATA = ("column", "separator", "lines", "trial", "time", "by", "cut", "bin", "case")
 _NO_SUCH_OPTION = "that option is not taken here, so import the file with it, and give its name"
 
 

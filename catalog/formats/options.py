@@ -51,6 +51,7 @@ class Layout(TypedDict, total=False):
     time: str | int | None
     cut: str | float | Sequence[str | float] | None
     bin: str | float | None
+    case: str | None
 
 
 class ReadingBoth(Reading, Layout, total=False):
@@ -76,6 +77,8 @@ class DataOptions(NamedTuple):
     """The thresholds that make symbols of numbers, or `none`."""
     bin: str | None = None
     """The bins in which events are counted, if the data are their times."""
+    case: str | None = None
+    """`keep` or `ignore`: whether letter case tells symbols and labels apart."""
 
     @property
     def are_numbers(self) -> bool:
@@ -89,6 +92,8 @@ class DataOptions(NamedTuple):
 
 
 NO_LAYOUT = DataOptions()
+BY_FILE = "file"
+"""What `--by` takes, besides columns, to keep the files apart."""
 
 
 def data_options(layout: Layout, by: Names | None = None) -> DataOptions:

@@ -5,6 +5,7 @@ at thresholds that all of them share, and parts them by subject.
 """
 
 import io
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -15,6 +16,7 @@ import numpy as np
 from catalog.errors import InputError, quoted
 from catalog.formats.data.measurements import in_bins, in_levels
 from catalog.formats.data.records import from_records
+from catalog.formats.data.spellings import usual_spellings
 from catalog.formats.data.tables import from_columns
 from catalog.formats.data.text import SEPARATORS, from_cells, from_text, refuse_if_tall
 from catalog.formats.data.trials import (
@@ -29,8 +31,9 @@ from catalog.formats.data.trials import (
 )
 from catalog.formats.data.undivided import are_names
 from catalog.formats.dispatch import recognise
-from catalog.formats.options import DEFAULTS, DataOptions, Layout, data_options
+from catalog.formats.options import BY_FILE, DEFAULTS, DataOptions, Layout, data_options
 from catalog.formats.shared.reading import composed, decoded, listed, unpacked
+from catalog.formats.shared.symbols import look_alikes
 from catalog.theory.inference.data import Sequences
 
 if TYPE_CHECKING:
@@ -60,6 +63,8 @@ def readings_of(data: object, layout: DataOptions, filename: str = "") -> Readin
         raise InputError(f"--separator is one of {kinds}; not {quoted(layout.separator)}")
     if layout.lines not in (None, "trials", "joined"):
         raise InputError(f"--lines is trials or joined, not {quoted(layout.lines)}")
+    if layout.case not in (None, "keep", "ignore"):
+        raise InputError(f"--case is keep or ignore, not {quoted(layout.case)}")
     is_file = isinstance(data, bytes)
     found = _from_file(data, layout, filename) if is_file else _from_object(data, layout)
     if not layout.are_numbers:
@@ -87,14 +92,18 @@ def data_sets(
         np.concatenate(tokens) if layout.are_numbers else list(chain(*tokens)),
         np.concatenate([part.codes + first for part, first in zip(parts, firsts)]),
         [length for part in parts for length in part.lengths],
+        are_cells=any(part.are_cells for part in parts),
     )
+    owners, notes = _usual_owners([own for part in parts for own in part.trial_owners], layout)
     if layout.cut not in ((), ("none",)):
         whole = in_levels(whole, layout.cut)
     elif layout.bin:
         whole = _with_counts(whole)
+    else:
+        whole = _with_usual_symbols(whole, layout.case)
     names = list(map(str, whole.tokens))
     trials: dict[tuple[str, ...], list[int]] = {}
-    for i, owner in enumerate(chain.from_iterable(part.trial_owners for part in parts)):
+    for i, owner in enumerate(owners):
         trials.setdefault(owner, []).append(i)
     bounds, sets = np.cumsum([0, *whole.lengths]), {}
     for owner, own in trials.items():
@@ -102,7 +111,29 @@ def data_sets(
         if len(trials) > 1:
             codes = np.concatenate([codes[bounds[i] : bounds[i + 1]] for i in own])
         sets[owner] = parted_at_gaps(names, codes, [whole.lengths[i] for i in own])
-    return sets, whole.notes
+    return sets, (*notes, *whole.notes)
+
+
+def _with_usual_symbols(data: Readings, case: str | None) -> Readings:
+    """One spelling for each symbol, in all the files."""
+    names, counts = list(map(str, data.tokens)), Counter[str]()
+    for name, count in zip(names, np.bincount(data.codes, minlength=len(names)).tolist()):
+        counts[name] += count
+    usual, notes = usual_spellings(counts, case, data.are_cells)
+    names = [usual.get(name, name) for name in names]
+    return replace(data, tokens=names, notes=(*notes, *look_alikes(set(names))))
+
+
+def _usual_owners(
+    owners: Sequence[tuple[str, ...]], layout: DataOptions
+) -> tuple[Sequence[tuple[str, ...]], list[str]]:
+    """One spelling for each value of `by`, in all the files."""
+    columns, notes = [], []
+    for name, labels in zip(layout.by, zip(*owners)):
+        usual, said = usual_spellings(Counter(labels), "keep" if name == BY_FILE else layout.case)
+        columns.append([usual.get(label, label) for label in labels])
+        notes += said
+    return list(zip(*columns)) or owners, notes
 
 
 def _with_counts(bins: Readings) -> Readings:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from catalog.errors import InputError
-from catalog.formats.options import DataOptions
+from catalog.formats.options import BY_FILE, DataOptions
 from catalog.formats.table import format_of_suffix
 from catalog.service.folders import members
 from catalog.service.inputs import read_bytes, source_of
@@ -23,9 +23,6 @@ if TYPE_CHECKING:
 Data = str | os.PathLike[str] | Iterable[object]
 """A file, a folder, `-`, a file's bytes, the symbols as a string, a list or array of them or of
 trials, a DataFrame, a list of files or of DataFrames, or a dict of any of these."""
-
-BY_FILE = "file"
-"""What `--by` takes, besides columns, to keep the files apart."""
 
 _NOTED_FILES = 3
 """Files of one experiment are read alike, so the notes on the first few speak for all."""

@@ -22,6 +22,7 @@ CONTROLS = {
     "axes": "Order of axes",
     "separator": "Between symbols",
     "lines": "Lines are",
+    "case": "Letter case",
     "column": "Column",
     "trial": "Column of trials",
     "time": "Column of times",
@@ -65,6 +66,7 @@ def read_layout() -> Layout:
         time=text("time") or None,
         cut=text("cut") or None,
         bin=text("bin") or None,
+        case=text("case") or None,
     )
 
 

@@ -223,3 +223,49 @@ def test_rounded_event_times_keep_their_bins(start, kind):
 def test_whole_numbers_that_never_repeat_get_a_question():
     with pytest.raises(InputError, match="--bin"):
         read_sequences(np.arange(40) ** 2)
+
+
+def column_file(path, cells):
+    path.write_text("t,choice\n" + "".join(f"{t},{cell}\n" for t, cell in enumerate(cells)))
+    return path
+
+
+def test_a_word_in_any_case_is_one_symbol(cli, tmp_path):
+    first = column_file(tmp_path / "a.csv", ["left", "Left", "right"] * 20)
+    second = column_file(tmp_path / "b.csv", ["LEFT", "left", "RIGHT"] * 10)
+    found = cli("identify", first, second, "--column", "choice")
+    assert "period 3: left left right" in found.stdout
+    kept = cli("identify", first, "--column", "choice", "--case", "keep")
+    assert "period 3: Left right left" in kept.stdout
+
+
+@pytest.mark.parametrize("pair", [("L", "l"), ("AA", "aa"), ("AaBb", "aabb")])
+def test_cells_whose_case_may_have_a_meaning_are_asked_about(seeded, tmp_path, pair):
+    path = column_file(tmp_path / "a.csv", [*pair, "R"] * 20)
+    with pytest.raises(InputError, match=r"letter case.*--case ignore.*--case keep"):
+        seeded.identify(path, column="choice")
+    assert seeded.identify(path, column="choice", case="ignore").alphabet == (pair[0], "R")
+    assert set(seeded.identify(path, column="choice", case="keep").alphabet) == {*pair, "R"}
+
+
+def test_a_machine_says_how_its_symbols_are_spelled(seeded, tmp_path):
+    path = column_file(tmp_path / "a.csv", ["Left", "Left", "left"])
+    for other, expected in (("right", 1 / 64), ("Left", 9 / 64)):
+        coin = f"A A left 1/4; A A {other} 3/4"
+        assert seeded.probability(coin, file=path, column="choice").probability == expected
+
+
+def test_a_label_in_any_case_is_one_subject():
+    table = pd.DataFrame({"subject": ["Anna", "anna", "Anna", "Anna"], "x": list("0110")})
+    later = table.assign(subject="ANNA")
+    assert sets(table, "subject") == {"Anna": ["0110"]}
+    assert list(sets([table, later], "subject").values()) == [["0110", "0110"]]
+    short = table.assign(subject=["M1", "m1", "m1", "m1"])
+    with pytest.raises(InputError, match="'m1', 'M1' differ only by letter case"):
+        sets(short, "subject")
+    assert sets(short, "subject", case="ignore") == {"m1": ["0110"]}
+
+
+def test_none_beside_its_other_case_is_no_gap():
+    with pytest.raises(InputError, match="'None', may be a symbol or a missing value"):
+        read_sequences(b"left none None left right")

@@ -170,7 +170,9 @@ def test_python_objects():
         (b"0,1,2,3,4\n1,1,0,1,0\n", {"lines": "trials"}, ["1 1 0 1 0"], "for a heading"),
         (b"id,t1,t2,t3,t4\n7,a,b,b,a\n", {"lines": "trials"}, ["a b b a"], "trials' names"),
         (b"time,x\n3,a\n2,b\n1,b\n", {"column": "x"}, ["b b a"], "in order of 'time'"),
-        (b"up Up up down", {}, ["up Up up down"], "only case or spaces"),
+        (b"aAabaa", {}, ["a A a b a a"], "only case or spaces"),
+        (b"a A a b", {}, ["a A a b"], "only case or spaces"),
+        (b"left Left left down", {}, ["left left left down"], "read 'Left' as 'left'"),
     ],
 )  # fmt: skip
 def test_whatever_shapes_the_trials_is_noted(content, options, trials, note):

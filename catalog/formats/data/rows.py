@@ -6,6 +6,7 @@ needless cut loses little, but a join makes up words.
 """
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from catalog.errors import InputError, quoted
+from catalog.formats.data.spellings import usual_spellings
 from catalog.formats.data.times import times_in
 from catalog.formats.data.trials import MISSING, numbered, plain_name
 from catalog.formats.options import DataOptions
@@ -56,6 +58,7 @@ class Arrangement(NamedTuple):
 
 def arranged(columns: Columns, size: int, layout: DataOptions) -> Arrangement:
     """The trials that these columns make of `size` rows. The options name columns exactly."""
+    columns, notes = _with_usual_labels(columns, layout)
     labels = {name: _required_labels(name, columns[name]) for name in (*layout.by, *layout.trial)}
     group = np.zeros(size, dtype=np.intp)
     for _, codes in labels.values():
@@ -75,7 +78,7 @@ def arranged(columns: Columns, size: int, layout: DataOptions) -> Arrangement:
     order = np.argsort(group, kind="stable")
     ends = np.diff(group[order]) != 0
     sorted_by = _clock_to_sort_by(clocks, group, order, ends, layout)
-    notes = [note for names, _ in labels.values() for note in look_alikes(names, "labels")]
+    notes += [note for names, _ in labels.values() for note in look_alikes(names, "labels")]
     if sorted_by:
         order = _in_time_order(clocks[sorted_by], group, order, ends)
         others = {sorted_by: others[sorted_by]}
@@ -95,6 +98,22 @@ def arranged(columns: Columns, size: int, layout: DataOptions) -> Arrangement:
     by = [labels[name] for name in layout.by]
     owners = [tuple(names[codes[row]] for names, codes in by) for row in order[starts].tolist()]
     return Arrangement(order, starts, owners, notes)
+
+
+def _with_usual_labels(columns: Columns, layout: DataOptions) -> tuple[Columns, list[str]]:
+    """The columns, with one spelling for each subject or trial; and the notes on that."""
+    respelled, notes = dict(columns), []
+    for name, cells in columns.items():
+        is_guessed = IDENTIFIER.fullmatch(name) and layout.lines != "joined"
+        if is_guessed or name in (*layout.by, *layout.trial):
+            counts = Counter[str]()
+            for cell, count in Counter(cells).items():
+                counts[plain_name(cell)] += count
+            usual, said = usual_spellings(counts, layout.case)
+            if usual:
+                respelled[name] = [usual.get(plain_name(cell), cell) for cell in cells]
+            notes += said
+    return respelled, notes
 
 
 def _labels(cells: list[str]) -> tuple[list[str], Rows]:

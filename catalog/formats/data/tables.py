@@ -130,7 +130,7 @@ def _without_headings(body: Table, heading: Sequence[str], data_column: int) -> 
 def from_columns(headings: list[str], columns: list[list[str]], layout: DataOptions) -> Readings:
     """The trials in one of these columns, as the others arrange its rows."""
     index = _data_column(headings, layout)
-    data = from_tokens([columns[index]])
+    data = replace(from_tokens([columns[index]]), are_cells=True)
     if not len(data):
         return data
     names = [

@@ -11,6 +11,7 @@ read. Last, it looks over the result for text that was no data.
 import csv
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -217,8 +218,10 @@ def _from_symbol_lines(spaced: list[str], rows: list[str]) -> Readings:
     """A symbol on each line. A blank line after every one is only double spacing."""
     is_double_spaced = len(spaced) >= 2 * len(rows) - 1 and not any(spaced[-2::-2])
     if is_double_spaced and len(rows) > 2:
-        return with_notes(from_tokens([rows]), "skipped the blank line after each symbol")
-    return from_tokens([spaced])
+        data = with_notes(from_tokens([rows]), "skipped the blank line after each symbol")
+    else:
+        data = from_tokens([spaced])
+    return replace(data, are_cells=True)
 
 
 def _from_runs(rows: list[str], lines: str | None) -> Readings:

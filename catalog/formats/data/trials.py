@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from catalog.errors import InputError, quoted
 from catalog.formats.shared.reading import CUT_SHORT, DECIMAL, composed, saved_symbol
-from catalog.formats.shared.symbols import look_alikes
 from catalog.theory.algebra.budgets import Limit
 from catalog.theory.inference.data import Floats, Sequences, sequences_of
 
@@ -53,6 +52,8 @@ class Readings:
     """What the reader left out or assumed."""
     owners: Sequence[tuple[str, ...]] = ()
     """For each trial, the data set that it belongs to, if they are told apart."""
+    are_cells: bool = False
+    """Whether they stood in a column, where people type the same letter in either case."""
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -126,7 +127,7 @@ def with_symbols(data: Readings, may_be_measurements: bool) -> Readings:
         place = int(np.isin(data.codes, [i for i, fault in faults.items() if fault]).argmax())
         code = int(data.codes[place])
         raise InputError(f"symbol {place + 1:,}, {quoted(names[code])}, {faults[code]}")
-    notes = (*data.notes, *look_alikes(symbols), *gaps_note(data, names))
+    notes = (*data.notes, *gaps_note(data, names))
     return replace(data, tokens=["" if name in MISSING else name for name in names], notes=notes)
 
 
@@ -164,7 +165,8 @@ def _fault(name: str, symbols: set[str]) -> str | None:
         )
     if name in _FAILED:
         return "is a computation that failed; mend it, or write NaN if the value is missing"
-    if name in _ALSO_WORDS and any(map(_ALSO_WORDS[name].fullmatch, symbols)):
+    is_like_others = name in _ALSO_WORDS and any(map(_ALSO_WORDS[name].fullmatch, symbols))
+    if is_like_others or (name in MISSING and name.lower() in map(str.lower, symbols)):
         return "may be a symbol or a missing value; rename the symbol, or write NaN for a gap"
     return None
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from catalog.errors import InputError, quoted
 from catalog.formats.options import DEFAULTS, NO_LAYOUT, DataOptions, ReadOptions
 from catalog.service.arguments import at_least
+from catalog.service.notes import note
 from catalog.service.observations import Data, data_items, read_data
 from catalog.service.refs import Ref, resolve
 from catalog.service.results import Real, Symbols
@@ -152,15 +153,21 @@ def probability(
     else:
         import numpy as np
 
+        from catalog.formats.data.spellings import usual_spellings
         from catalog.formats.shared.reading import composed, saved_symbol
+        from catalog.formats.shared.symbols import look_alikes
 
-        # The machine says what the symbols are, so numbers need not be asked about.
-        layout = layout._replace(cut=layout.cut or ("none",))
+        # The machine says what the symbols are, so numbers and its own cases are not asked about.
+        case = layout.case or ("keep" if look_alikes(machine.alphabet) else None)
+        layout = layout._replace(cut=layout.cut or ("none",), case=case)
         named = Path(file) if isinstance(file, str) and file != "-" else file
         data = read_data(data_items([named]), layout)[0].sequences
-        symbols = data.alphabet
         # A data file's 1.0 is read as 1, and its accents are joined, however the machine has them.
         index = {saved_symbol(composed(symbol)): i for symbol, i in index.items()} | index
+        preferred = dict.fromkeys(data.alphabet, 0) | dict.fromkeys(index, 1)
+        usual, notes = usual_spellings(preferred, case, are_cells=False)
+        note("the data", notes)
+        symbols = tuple(usual.get(symbol, symbol) for symbol in data.alphabet)
         letters = np.array([index.get(symbol, -1) for symbol in symbols])
         trials = [letters[trial] for trial in data.trials]
     length, unknown = sum(map(len, trials)), tuple(sorted(set(symbols).difference(index)))

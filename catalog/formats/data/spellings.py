@@ -1,0 +1,46 @@
+"""Names in data that differ only by letter case: one name that was typed two ways, or two names."""
+
+from collections.abc import Mapping
+
+from catalog.errors import InputError
+from catalog.formats.shared.reading import listed
+
+_SHORTEST_WORD = 3
+"""With fewer letters, case often has a meaning, as in the genotypes `AA` and `aa`."""
+
+
+def usual_spellings(
+    counts: Mapping[str, int], case: str | None, are_cells: bool = True
+) -> tuple[dict[str, str], list[str]]:
+    """For each name that stands for a commoner one, that one; and the note on them.
+
+    `case` is the user's `keep` or `ignore`. Without it, words are one name, and single letters
+    are two unless they were typed into cells. Any others are asked about.
+
+    >>> usual_spellings({"Left": 1, "left": 7, "right": 5}, None)[0]
+    {'Left': 'left'}
+    """
+    groups: dict[str, list[str]] = {}
+    for name in sorted(counts, key=lambda name: (-counts[name], name)):
+        groups.setdefault(" ".join(name.lower().split()), []).append(name)
+    usual: dict[str, str] = {}
+    for commonest, *others in groups.values():
+        is_text = len(commonest) == 1 and not are_cells
+        if not others or case == "keep" or (is_text and not case):
+            continue
+        if not case and not all(map(_is_word, [commonest, *others])):
+            raise InputError(
+                f"{listed([commonest, *others])} differ only by letter case or spaces; if they "
+                "mean the same, say --case ignore, and if they do not, --case keep"
+            )
+        usual |= dict.fromkeys(others, commonest)
+    if not usual:
+        return {}, []
+    meant = listed(dict.fromkeys(usual.values()))
+    return usual, [f"read {listed(usual)} as {meant}; --case keep tells them apart"]
+
+
+def _is_word(name: str) -> bool:
+    """Whether it is cased as words are, which `AaBb` is not."""
+    is_plain = name in (name.lower(), name.upper(), name.capitalize(), name.title())
+    return is_plain and sum(map(str.isalpha, name)) >= _SHORTEST_WORD
