@@ -27,6 +27,7 @@ trials, a DataFrame, a list of files or of DataFrames, or a dict of any of these
 _NOTED_FILES = 3
 """Files of one experiment are read alike, so the notes on the first few speak for all."""
 _ONLY_MACHINES = ("dot", "graphml", "sofic")
+_DESCRIPTION = re.compile(r"(?i)(?:read_?me|licen[cs]e)(?:\.\w+)?")
 _FILE_NAME = re.compile(r"[^\n]*(/[A-Za-z_.]|\.[A-Za-z])[^\n]*")
 
 
@@ -119,8 +120,8 @@ def _files(path: Path) -> list[Path]:
         return [path]
     files = []
     for file, obstacle in members(path):
-        if obstacle:
-            warn(f"passed over {_text(file)}: {obstacle}")
+        if obstacle or _DESCRIPTION.fullmatch(file.name):
+            warn(f"passed over {_text(file)}: {obstacle or 'it describes the data'}")
         else:
             files.append(file)
     if not files:

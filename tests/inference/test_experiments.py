@@ -269,3 +269,32 @@ def test_a_label_in_any_case_is_one_subject():
 def test_none_beside_its_other_case_is_no_gap():
     with pytest.raises(InputError, match="'None', may be a symbol or a missing value"):
         read_sequences(b"left none None left right")
+
+
+@pytest.mark.parametrize("heading", ["trial", "Trial #", "trial_index"])
+@pytest.mark.parametrize("dates", [{}, {"date": ["2024-03-13"] * 6 + ["2024-03-14"] * 6}])
+def test_trial_numbers_that_start_again_are_asked_about(heading, dates):
+    table = pd.DataFrame({heading: [*range(1, 7)] * 2, "x": list("000111010101"), **dates})
+    with pytest.raises(InputError, match=f"--time '{heading}'.*--trial '{heading}'"):
+        read_sequences(table, column="x")
+    assert words(read_sequences(table, column="x", time=heading)) == ["000111", "010101"]
+    pairs = words(read_sequences(table, column="x", trial=heading))
+    assert pairs == ["00", "00", "01", "10", "11", "11"]
+
+
+@pytest.mark.parametrize("mark", ["-", "?", "na"])
+def test_a_typed_gap_among_words_is_no_symbol(seeded, tmp_path, mark):
+    path = column_file(tmp_path / "a.csv", ["left", "right", mark] * 9)
+    with pytest.raises(InputError, match=r"symbol 3, .* may be a symbol or a missing value"):
+        seeded.identify(path, column="choice")
+    column_file(path, ["ba", "+", mark] * 9)
+    assert mark in seeded.identify(path, column="choice").alphabet
+
+
+def test_a_readme_in_a_folder_is_no_data(cli, tmp_path):
+    (tmp_path / "runs").mkdir()
+    (tmp_path / "runs/a.txt").write_text("001" * 40)
+    (tmp_path / "runs/README.txt").write_text("we ran it on a day off")
+    found = cli("identify", "runs")
+    assert "period 3: 001" in found.stdout
+    assert "passed over runs/README.txt" in found.stderr

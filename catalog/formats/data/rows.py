@@ -32,9 +32,10 @@ TIME = re.compile(
 )
 IDENTIFIER = re.compile(
     r"(?i)(subj|subject|participant|individual|animal|mouse|patient|user|neuron|unit|session|run"
-    r"|block|trial|bout|episode|seq|sequence|series|rep|replicate|chain|id)"
-    r"[ _.]?(?:id|no|num|number)?"
+    r"|rat|bird|monkey|block|trial|bout|episode|seq|sequence|series|rep|replicate|chain|id)"
+    r"[ _.]?(?:id|no\.?|nr\.?|num|number|idx|index|#)?"
 )
+_CALENDAR = re.compile(r"(?i)(?:date|day|year)(?!time).*")
 _SHORTEST_STRETCH = 4
 """A value that fewer rows share, on average, is a coarse time, and labels no trial."""
 _MOSTLY = 2 / 3
@@ -156,9 +157,29 @@ def _by_identifiers(group: Rows, columns: Columns, layout: DataOptions) -> tuple
     for name in sorted(filter(IDENTIFIER.fullmatch, columns), key=_is_trial_number):
         finer = _refined(group, _labels(columns[name])[1])
         if name != layout.time and group.max() < finer.max() < most:
+            if _is_trial_number(name):
+                _refuse_if_counting_rows(name, group, columns, layout)
             group = finer
             parting.append(name)
     return group, parting
+
+
+def _refuse_if_counting_rows(name: str, group: Rows, columns: Columns, layout: DataOptions) -> None:
+    """Trial numbers that run 1, 2, 3, 1, 2, 3 may order the rows of each day, or interleave trials.
+
+    Only a clock that is finer than days shows that they interleave.
+    """
+    has_clock = any(TIME.fullmatch(each) and not _CALENDAR.match(each) for each in columns)
+    if layout.bin or (layout.time != "none" and (layout.time or has_clock)):
+        return
+    numbers = times_in(columns[name])
+    order = np.argsort(group, kind="stable")
+    if numbers is not None and _rises(_steps(numbers, order, np.diff(group[order]) != 0)):
+        raise InputError(
+            f"{quoted(name)} counts up row by row, and starts again; if it orders the rows of each "
+            f"session, say --time {quoted(name)}, and if rows with one number make a sequence, "
+            f"--trial {quoted(name)}"
+        )
 
 
 def _clocks(columns: Columns, layout: DataOptions) -> dict[str, Floats]:

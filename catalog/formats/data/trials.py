@@ -16,7 +16,8 @@ from catalog.theory.inference.data import Floats, Sequences, sequences_of
 ALPHABET = Limit(4_096, "different symbols", "A data file")
 
 BLANK = frozenset({"", '""'})
-MISSING = BLANK | {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "null", "NULL"}
+MISSING = BLANK | {"NA", "N/A", "N/a", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT"}
+MISSING |= {"None", "null", "NULL"}
 """What R, pandas, MATLAB, spreadsheets and databases write for a missing value."""
 
 _FAILED = frozenset({"inf", "-inf", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"})
@@ -28,6 +29,9 @@ _ALSO_WORDS = {
     "null": re.compile(r"(?!true|false)[a-z]{2}.*"),
 }
 """Marks that may be symbols beside others that are spelled like them, as `NA` is beside `EU`."""
+_TYPED_GAPS = frozenset({"-", "--", "–", "—", "?", "??", ".", "na", "Na", "n.a."})
+"""What people type for a missing value. Among letters or numbers, these are symbols as often."""
+_WORD = re.compile(r"[^\W\d]{3}")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+(?:[eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -122,7 +126,7 @@ def with_symbols(data: Readings, may_be_measurements: bool) -> Readings:
     symbols = set(names) - MISSING
     if not symbols:
         raise InputError("it holds no symbols")
-    faults = {i: _fault(name, symbols) for i, name in enumerate(names)}
+    faults = {i: _fault(name, symbols, data.are_cells) for i, name in enumerate(names)}
     if any(faults.values()):
         place = int(np.isin(data.codes, [i for i, fault in faults.items() if fault]).argmax())
         code = int(data.codes[place])
@@ -156,7 +160,7 @@ def gaps_note(data: Readings, names: Sequence[str]) -> list[str]:
     return [f"{cells} {marks}, and so missing; each gap ends a trial"] if gaps else []
 
 
-def _fault(name: str, symbols: set[str]) -> str | None:
+def _fault(name: str, symbols: set[str], are_cells: bool) -> str | None:
     """Why a name can be taken neither for one of these symbols nor for a missing value."""
     if _CONTROL.search(name):
         return (
@@ -166,9 +170,15 @@ def _fault(name: str, symbols: set[str]) -> str | None:
     if name in _FAILED:
         return "is a computation that failed; mend it, or write NaN if the value is missing"
     is_like_others = name in _ALSO_WORDS and any(map(_ALSO_WORDS[name].fullmatch, symbols))
-    if is_like_others or (name in MISSING and name.lower() in map(str.lower, symbols)):
+    is_other_case = name in MISSING and name.lower() in map(str.lower, symbols)
+    is_odd = are_cells and name in _TYPED_GAPS and _are_words(symbols - _TYPED_GAPS)
+    if is_like_others or is_other_case or is_odd:
         return "may be a symbol or a missing value; rename the symbol, or write NaN for a gap"
     return None
+
+
+def _are_words(symbols: set[str]) -> bool:
+    return len(symbols) > 1 and all(map(_WORD.match, symbols))
 
 
 def parted_at_gaps(
