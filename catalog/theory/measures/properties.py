@@ -252,7 +252,7 @@ def topological_entropy(analysis: Analysis) -> Value:
         rates = analysis.of_parts("topological_entropy")
         return bounded(max(rate.lower for rate in rates), max(rate.upper for rate in rates))
     if analysis.finite:
-        return path_growth(machine.successors())
+        return path_growth(machine.columns.offsets, machine.columns.targets)
     if not machine.generalized:
         with suppress(LimitError):
             return support_growth(machine, analysis.information.arcs)

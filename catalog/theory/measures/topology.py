@@ -1,11 +1,12 @@
 """The growth rate of a deterministic graph's words."""
 
+from itertools import accumulate, chain
 from math import log2
 
 import numpy as np
 
 from catalog.theory.algebra.budgets import Limit
-from catalog.theory.algebra.graph import Graph
+from catalog.theory.algebra.loops import Column
 from catalog.theory.machine import Machine
 from catalog.theory.measures.value import Value, between, exact
 from catalog.theory.shifts.support import fischer_cover
@@ -26,24 +27,24 @@ def support_growth(machine: Machine, arcs: FloatArcs) -> Value:
     allowed = np.count_nonzero(np.diff(arcs.sources * arcs.symbols + arcs.labels)) + 1
     if allowed == arcs.states * arcs.symbols:
         return exact(log2(arcs.symbols))  # Every state allows every symbol.
-    return path_growth(fischer_cover(machine, COVER_SETS).successors())
+    graph = fischer_cover(machine, COVER_SETS).successors()
+    return path_growth([0, *accumulate(map(len, graph))], list(chain.from_iterable(graph)))
 
 
-def path_growth(graph: Graph) -> Value:
-    """log₂ of the spectral radius of a strongly connected graph.
+def path_growth(offsets: Column, successors: Column) -> Value:
+    """log₂ of the spectral radius of a strongly connected graph, in the layout of `Arcs`.
 
     For any positive vector v, the radius lies between the least and the greatest (A v)ᵢ / vᵢ
     (Collatz and Wielandt). Iteration closes that gap.
 
-    >>> round(2 ** path_growth([[0, 1], [0]]), 6)
+    >>> round(2 ** path_growth([0, 2, 3], [0, 1, 0]), 6)
     1.618034
     """
-    n, degrees = len(graph), [len(row) for row in graph]
-    lower, upper = float(min(degrees)), float(max(degrees))
+    n, degrees = len(offsets) - 1, np.diff(offsets)
+    lower, upper = float(degrees.min()), float(degrees.max())
     if lower == upper:
         return exact(log2(lower))
-    sources = np.arange(n).repeat(degrees)
-    targets = np.array([target for row in graph for target in row])
+    sources, targets = np.arange(n).repeat(degrees), np.array(successors)
     vector = np.ones(n)
     if n <= _SQUARED_STATES:
         # A + I has the same Perron vector and no period, and squaring it never subtracts.
@@ -53,7 +54,7 @@ def path_growth(graph: Graph) -> Value:
             power = np.maximum(power / power.max(), 1e-150)
         vector = power.sum(axis=1)
     for _ in range(ITERATION_BUDGET.size // (len(targets) + _ITERATION_COST)):
-        image = np.bincount(sources, vector[targets])
+        image = np.bincount(sources, vector.take(targets))
         ratios = image / vector
         lower, upper = max(lower, ratios.min()), min(upper, ratios.max())
         if upper - lower < _CLOSED * upper:
