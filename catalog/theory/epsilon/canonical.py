@@ -1,5 +1,6 @@
 """The canonical form of an ε-machine, which no choice of state names can change."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Protocol, Self, TypeVar
 
@@ -32,9 +33,9 @@ def root_candidates(labels: Sequence[Label], successors: Successors) -> list[int
     candidates = list(range(len(labels)))
     ends: list[int] | None = candidates
     while ends:
-        groups: dict[Label, list[int]] = {}
+        groups: dict[Label, list[int]] = defaultdict(list)
         for candidate, end in zip(candidates, ends):
-            groups.setdefault(labels[end], []).append(candidate)
+            groups[labels[end]].append(candidate)
         candidates = min([(len(group), label, group) for label, group in groups.items()])[2]
         ends = _first_disagreement(candidates, labels, successors) if len(candidates) > 1 else None
     return candidates

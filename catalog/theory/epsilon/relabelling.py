@@ -130,7 +130,7 @@ def _run_traits(modular: Modular) -> list[Trait]:
 
 def _edge_traits(machine: Machine) -> list[Trait]:
     """For each edge on a symbol: its probability, whether it is a loop, and its target's degree."""
-    arcs = machine.arcs
+    arcs = machine.columns
     degrees = [end - first for first, end in pairwise(arcs.offsets)]
     traits: list[list[tuple[float, ...]]] = [[] for _ in machine.alphabet]
     loops, onward = map(eq, machine.sources, arcs.targets), items_at(degrees, arcs.targets)

@@ -4,7 +4,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from catalog.theory.algebra.budgets import Limit
-from catalog.theory.algebra.loops import Column, filled, items_at, run_loop
+from catalog.theory.algebra.loops import Column, filled, items_at, packed, run_loop
 from catalog.theory.epsilon.canonical import root_candidates
 from catalog.theory.epsilon.identity import KEY_LENGTH, alphabet_text, digest
 from catalog.theory.process import Process
@@ -38,13 +38,14 @@ def shape_key(process: Process) -> str | None:
     if process.components:
         keys = [shape_key(part) for _, part in process.components]
         return digest(sorted(map(str, keys)))[:KEY_LENGTH] if all(keys) else None
-    arcs = process.machine.arcs
-    key_of = _remembered_key if len(arcs.targets) <= _REMEMBERED_EDGES else _graph_key
-    return key_of(process.alphabet, tuple(arcs.offsets), tuple(arcs.symbols), tuple(arcs.targets))
+    offsets, symbols, targets, _, _ = process.machine.columns
+    if len(targets) <= _REMEMBERED_EDGES:
+        return _remembered_key(process.alphabet, tuple(offsets), tuple(symbols), tuple(targets))
+    return _graph_key(process.alphabet, offsets, tuple(symbols), targets)
 
 
 def _graph_key(
-    alphabet: tuple[str, ...], offsets: Indices, emitted: Indices, targets: Indices
+    alphabet: tuple[str, ...], offsets: Column, emitted: Indices, targets: Column
 ) -> str | None:
     symbols = [emitted[first:end] for first, end in pairwise(offsets)]
     # Without probabilities, states may share a future, so several roots can remain.
@@ -54,7 +55,7 @@ def _graph_key(
         roots = root_candidates(symbols, lambda state: targets[offsets[state] : offsets[state + 1]])
     if len(roots) > 1 and not SHAPE_WORK.allows(len(roots) * len(targets)):
         return None
-    order, ends = run_loop(_least_numbering, list(targets), offsets, roots)
+    order, ends = run_loop(_least_numbering, packed(targets), offsets, roots)
     # This is the `repr` of a list of (symbols, [targets]), without a list for each state.
     form = f"[{', '.join(map(_pattern, items_at(symbols, order)))}]" % tuple(ends)
     return digest([alphabet_text(alphabet), form])[:KEY_LENGTH]
