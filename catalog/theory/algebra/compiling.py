@@ -14,7 +14,7 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True}
 _KERNELS: dict[Callable[..., Any], Any] = {}
 
 
-def compiled(kernel: Kernel) -> Kernel:
+def compiled(kernel: Kernel, **options: Any) -> Kernel:
     """The kernel, compiled on its first use, and kept on disk if there is a place for it.
 
     Numba tries the install folder and then the home. A shared temporary folder is no third choice,
@@ -22,10 +22,18 @@ def compiled(kernel: Kernel) -> Kernel:
     """
     if kernel not in _KERNELS:
         try:
-            _KERNELS[kernel] = njit(cache=True, **_OPTIONS)(kernel)
+            _KERNELS[kernel] = njit(cache=True, **_OPTIONS, **options)(kernel)
         except RuntimeError:
-            _KERNELS[kernel] = njit(**_OPTIONS)(kernel)
+            _KERNELS[kernel] = njit(**_OPTIONS, **options)(kernel)
     return cast(Kernel, _KERNELS[kernel])
+
+
+def vectorized(kernel: Kernel) -> Kernel:
+    """`compiled`, for a kernel whose last digits do not matter and that never divides by zero.
+
+    Its sums may be taken in any order, so the processor can work on many floats at once.
+    """
+    return compiled(kernel, fastmath=True, error_model="numpy")
 
 
 @contextmanager

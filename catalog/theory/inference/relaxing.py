@@ -9,6 +9,7 @@ pace however slight its slope. Spare states help, and so does the noise of short
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from math import isqrt
 from typing import Any, NamedTuple
 
@@ -17,31 +18,38 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from catalog.theory.algebra.budgets import Budget, Limit
-from catalog.theory.algebra.compiling import compiled
+from catalog.theory.algebra.compiling import vectorized
 from catalog.theory.inference.data import Floats, Integers, Sequences
 
 RELAXED_STATES = Limit(
     64, "states", "An HMM that the search fits when its best shape is in doubt", "It may be missed"
 )
 RELAXING_STEPS = Limit(
-    1_150_000, "symbols read", "The fitting of those HMMs", "The best shape so far competes"
+    160_000_000,
+    "states times symbols read",
+    "The fitting of those HMMs",
+    "The best shape so far competes",
 )
 
-_UPDATES, _PASSES = 1_000, 80
-"""The most updates of one fit, and the most times that it reads the data."""
-_STRETCH, _STRETCH_A_SYMBOL = 500, 125
+_STEPS_A_SYMBOL = 4_500
+"""Shorter data get fewer steps, since more would only learn their noise."""
+_UPDATES = 1_200
+"""The most updates of one fit."""
+_STRETCH, _STRETCH_A_SYMBOL = 375, 90
 """The least data for one update, in all and for each symbol of the alphabet."""
-_PACE, _LAST_PACE = 0.75, 0.7
+_PACE, _LAST_PACE = 0.7, 0.8
 """How far the first update moves the logits of the targets, and the last as a share of that."""
-_NOISY_LENGTH = 10_000
-"""Data up to this length need that pace, lest a fit learn their noise. Longer ones need less,
-and bear a larger pseudocount."""
-_EMISSION_SPREAD = 0.5
-_MOMENTUM, _MEMORY = 0.8, 0.95
+_NOISY_LENGTH, _CALM_LENGTH = 10_000, 100_000
+"""Data up to the first length need such short stretches and such a pace, lest a fit learn their
+noise. From there to the second, fits grow calmer, and so can follow fainter patterns."""
+_EMISSION_SPREAD = 0.45
+_PSEUDOCOUNT = 0.45
+"""That of an edge on two symbols, shared among its targets."""
+_MOMENTUM, _MEMORY = 0.85, 0.95
 """The weight of the past in the mean slope, and in its mean square."""
 _FLOOR = 1e-6
 """Added to each probability. Smaller ones would end in subnormal floats, which are slow."""
-_READINGS, _READ_LENGTH = 8, 2_500
+_READINGS, _READ_LENGTH = 4, 2_500
 """A table is read off so many times during a fit, from so much data for each symbol."""
 _LONGEST_READING = 20_000
 _RARE_STATE = 0.1
@@ -55,30 +63,31 @@ Array = NDArray[Any]
 
 
 class _Plan(NamedTuple):
-    """One fit. Its steps and its pace are shares of the greatest."""
+    """One fit."""
 
     states: int
-    steps: float
     pace: float
+    """As a share of the usual one."""
     emission_pace: float
     """As a share of the targets' pace."""
     spread: float
     """That of the first logits of the targets. The wider, the nearer to unifilar it begins."""
-    pseudocount: float
-    """That of an edge on two symbols, shared among its targets."""
 
 
 _PLANS = (
-    _Plan(32, steps=0.3, pace=0.7, emission_pace=0.08, spread=5, pseudocount=0.25),
-    _Plan(RELAXED_STATES.size, steps=1, pace=1, emission_pace=0.15, spread=3.5, pseudocount=0.5),
-    _Plan(48, steps=0.9, pace=0.5, emission_pace=0.1, spread=4, pseudocount=0.2),
+    _Plan(32, pace=1, emission_pace=0.28, spread=4),
+    _Plan(48, pace=1.2, emission_pace=0.15, spread=2),
+    _Plan(RELAXED_STATES.size, pace=1, emission_pace=0.25, spread=3.5),
+    _Plan(24, pace=0.7, emission_pace=0.35, spread=3),
+    _Plan(48, pace=0.7, emission_pace=0.3, spread=2.5),
 )
-"""A small fit is enough for most sources. A slow one finds those whose states differ little."""
+"""The first is enough for most sources. For the rest, luck counts, so unlike fits are tried."""
 
 
 def relaxed_tables(data: Sequences) -> Iterator[tuple[Integers, Floats]]:
     """The tables that a few fits pass by, each with its counts on a part of the data."""
-    random, budget = np.random.default_rng(0), Budget(RELAXING_STEPS)
+    steps = min(RELAXING_STEPS.size, _STEPS_A_SYMBOL * len(data))
+    random, budget = np.random.default_rng(0), Budget(RELAXING_STEPS._replace(size=steps))
     for plan in _PLANS:
         yield from _fit(data, plan, budget, random)
 
@@ -111,43 +120,72 @@ def _fit(
     symbols = len(data.alphabet)
     # An HMM with more probabilities than there are symbols of data would learn them by heart.
     states = min(plan.states, max(round(isqrt(len(data) // symbols) / _ROWS), 2) * _ROWS)
-    draws = random.standard_normal((symbols, states, 1), np.float32)
-    emissions = _Choices(_EMISSION_SPREAD * draws, axis=0)
-    draws = random.standard_normal((symbols, states, states), np.float32)
-    targets = _Choices(plan.spread * draws, axis=2)
-    calm = float(np.clip((len(data) / _NOISY_LENGTH) ** 0.3, 1, 2))
-    length = min(max(_STRETCH, _STRETCH_A_SYMBOL * symbols), len(data))
-    steps = min(int(plan.steps * min(_UPDATES * length, _PASSES * len(data))), budget.left)
-    if steps < _READINGS * length:
+    calm = float(np.clip(len(data), _NOISY_LENGTH, _CALM_LENGTH) / _NOISY_LENGTH) ** 0.25
+    length = min(int(calm * max(_STRETCH, _STRETCH_A_SYMBOL * symbols)), len(data))
+    updates = min(_UPDATES, budget.left // (length * states))
+    if updates < _READINGS:
         return
-    budget.charge(steps)
-    paces = plan.pace * _PACE / calm * np.linspace(1, _LAST_PACE, steps // length)
-    pseudocount = plan.pseudocount * (calm * symbols / 2) ** 0.5 / states * length / len(data)
+    budget.charge(updates * length * states)
+    emissions = _Choices(_EMISSION_SPREAD * random.standard_normal((states, symbols)))
+    targets = _Choices(plan.spread * random.standard_normal((symbols * states, states)))
+
+    def moves() -> Array:
+        shares = emissions.probabilities.T.reshape(-1, 1)
+        return np.reshape(shares * targets.probabilities, (symbols, states, states))
+
+    paces = plan.pace * _PACE / calm**2 * np.linspace(1, _LAST_PACE, updates)
+    pseudocount = _PSEUDOCOUNT * (calm * symbols / 2) ** 0.5 / states * length / len(data)
     for some_paces in np.array_split(paces, _READINGS):
         for pace in some_paces.tolist():
-            moves = emissions.probabilities * targets.probabilities
-            slopes = [before.T @ after for before, after in _around(moves, data, length, random)]
-            counts = moves * np.array(slopes) + pseudocount
-            emissions.learn(counts.sum(axis=2, keepdims=True), plan.emission_pace * pace)
-            targets.learn(counts, pace)
-        yield _read_off(emissions.probabilities * targets.probabilities, data, random)
+            counts = _expected_counts(moves(), data, length, random) + pseudocount
+            emissions.learn(counts.sum(axis=2).T.copy(), plan.emission_pace * pace)
+            targets.learn(counts.reshape(-1, states), pace)
+        yield _read_off(moves(), data, random)
 
 
 class _Choices:
-    """Probability distributions along one axis, which Adam's rule fits to counts."""
+    """A probability distribution in each row, which Adam's rule fits to counts."""
 
-    def __init__(self, logits: Array, axis: int) -> None:
-        self.logits, self.axis = logits, axis
-        self.probabilities = softmax(logits, axis) + _FLOOR
-        self.mean, self.square, self.weight = np.zeros_like(logits), np.zeros_like(logits), 0.0
+    def __init__(self, logits: Array) -> None:
+        self.probabilities = softmax(logits, axis=1).astype(np.float32) + _FLOOR
+        self.mean, self.square = np.zeros((2, *logits.shape), np.float32)
+        self.weight = 0.0
 
     def learn(self, counts: Array, pace: float) -> None:
-        slope = counts - self.probabilities * counts.sum(self.axis, keepdims=True)
-        self.mean += (1 - _MOMENTUM) * (slope - self.mean)
-        self.square += (1 - _MEMORY) * (slope**2 - self.square)
+        # The mean square begins at 0, and so is at first too small by this weight.
         self.weight += (1 - _MEMORY) * (1 - self.weight)
-        self.logits += pace * self.weight**0.5 * self.mean / (np.sqrt(self.square) + _FLOOR)
-        self.probabilities = softmax(self.logits, self.axis) + _FLOOR
+        pace *= self.weight**0.5
+        _adam_step(self.probabilities, counts, self.mean, self.square, np.float32(pace))
+
+
+@vectorized
+def _adam_step(probabilities: Array, counts: Array, mean: Array, square: Array, pace: Any) -> None:
+    """Move each logit by `pace` times its mean slope over its root mean square."""
+    rows, columns = probabilities.shape
+    one, floor = np.float32(1), np.float32(_FLOOR)
+    for i in range(rows):
+        visits, mass = np.float32(0), np.float32(0)
+        for j in range(columns):
+            visits += counts[i, j]
+        for j in range(columns):
+            slope = counts[i, j] - probabilities[i, j] * visits
+            mean[i, j] += np.float32(1 - _MOMENTUM) * (slope - mean[i, j])
+            square[i, j] += np.float32(1 - _MEMORY) * (slope * slope - square[i, j])
+            step = pace * mean[i, j] / (np.sqrt(square[i, j]) + floor)
+            # This is near enough to exp(step), which is far slower.
+            factor = (one + step / np.float32(8)) ** 8
+            probabilities[i, j] = max(probabilities[i, j] * factor, floor)
+            mass += probabilities[i, j]
+        for j in range(columns):
+            probabilities[i, j] /= mass
+
+
+def _expected_counts(
+    moves: Array, data: Sequences, length: int, random: np.random.Generator
+) -> Array:
+    """How often a random stretch takes each edge, on average over the paths that emit it."""
+    slopes = [place.before.T @ place.after for place in _around(moves, data, length, random)]
+    return np.multiply(moves, slopes)
 
 
 def _read_off(
@@ -159,51 +197,72 @@ def _read_off(
     among blends of it with others, from which the path would stray.
     """
     targets, counts = [], []
-    around = _around(
-        moves, data, min(_READ_LENGTH * len(moves), _LONGEST_READING, len(data)), random
-    )
-    for matrix, (before, after) in zip(moves, around):
-        occupation = before * (after @ matrix.T)
+    length = min(_READ_LENGTH * len(moves), _LONGEST_READING, len(data))
+    for before, onward, after in _around(moves, data, length, random):
+        occupation = before * onward
         targets.append((occupation.T @ np.log(after)).argmax(axis=1))
         counts.append(occupation.sum(axis=0))
     return np.column_stack(targets), np.column_stack(counts)
 
 
-def _around(
-    moves: Array, data: Sequences, length: int, random: np.random.Generator
-) -> Iterator[tuple[Array, Array]]:
-    """The forward–backward algorithm on a random stretch. For each symbol, a row for each place.
+class _Places(NamedTuple):
+    """The places of a symbol x, a row for each, with a column for each state.
 
     The chance that a place took an edge is `before[place, i] * moves[x, i, j] * after[place, j]`.
     """
+
+    before: Array
+    onward: Array
+    """`after`, taken back through `moves[x]`."""
+    after: Array
+
+
+def _around(
+    moves: Array, data: Sequences, length: int, random: np.random.Generator
+) -> list[_Places]:
+    """The forward–backward algorithm on a random stretch, by symbol."""
     begin = random.integers(len(data) - length + 1)
     symbols = data.symbols[begin : begin + length]
-    first, last = np.searchsorted(data.bounds, [begin, begin + length])
+    first, last = data.bounds.searchsorted([begin, begin + length])
     is_bound = np.zeros(length + 1, dtype=np.bool_)
-    is_bound[[0, length]] = is_bound[data.bounds[first:last] - begin] = True
-    reverse = moves.swapaxes(1, 2).copy()
-    forward = _beliefs(moves, symbols, is_bound)
-    backward = _beliefs(reverse, symbols[::-1].copy(), is_bound[::-1].copy())[::-1]
-    for symbol, matrix in enumerate(moves):
-        places = np.flatnonzero(symbols == symbol)
-        before, after = forward[places], backward[places]
-        yield before / np.einsum("ti,ti->t", before @ matrix, after)[:, None], after
+    is_bound[data.bounds[first:last] - begin] = True
+    ends = np.bincount(symbols, minlength=len(moves)).cumsum()
+    before, _ = _beliefs(moves, symbols, is_bound, ends, False)
+    after, onward = _beliefs(moves.swapaxes(1, 2).copy(), symbols, is_bound, ends, True)
+    before /= np.einsum("ti,ti->t", before, onward)[:, None]
+    spans = pairwise([0, *ends.tolist()])
+    return [_Places(before[i:j], onward[i:j], after[i:j]) for i, j in spans]
 
 
-@compiled
-def _beliefs(moves: Array, symbols: Array, is_first: Array) -> Array:
-    """The distribution of the state before each symbol. It is uniform at the first of a trial."""
-    states = moves.shape[1]
-    beliefs, sums = np.empty((len(symbols), states), np.float32), np.zeros(states, np.float32)
-    for t in range(len(symbols)):
-        last, x = np.uint64(t - 1), np.uint64(symbols[t - 1])
+@vectorized
+def _beliefs(
+    moves: Array, symbols: Array, is_bound: Array, ends: Array, backward: bool
+) -> tuple[Array, Array]:
+    """The distribution of the state as each symbol is reached, and that times the symbol's moves.
+
+    It is uniform at first and at the bound of a trial. The rows are sorted by symbol, then by time.
+    Those of the symbol x end at `ends[x]`.
+    """
+    length, states = len(symbols), moves.shape[1]
+    beliefs = np.empty((length, states), np.float32)
+    moved = np.empty((length, states), np.float32)
+    belief, sums = np.empty(states, np.float32), np.zeros(states, np.float32)
+    rows = np.empty(len(ends), np.int64)
+    for x in range(len(ends)):
+        rows[x] = ends[x] - 1 if backward else ends[x - 1] if x else 0
+    for step in range(length):
+        t = length - 1 - step if backward else step
+        x = np.uint64(symbols[t])
+        row = np.uint64(rows[x])
+        rows[x] += -1 if backward else 1
+        if step == 0 or is_bound[t + backward]:
+            for j in range(states):
+                belief[j] = 1 / states
         # Eight rows at a time spare most of the writes.
-        for block in range(0 if is_first[t] else states // _ROWS):
+        for block in range(states // _ROWS):
             i = _ROWS * block
-            a, b = beliefs[last, i], beliefs[last, i + 1]
-            c, d = beliefs[last, i + 2], beliefs[last, i + 3]
-            e, f = beliefs[last, i + 4], beliefs[last, i + 5]
-            g, h = beliefs[last, i + 6], beliefs[last, i + 7]
+            a, b, c, d = belief[i], belief[i + 1], belief[i + 2], belief[i + 3]
+            e, f, g, h = belief[i + 4], belief[i + 5], belief[i + 6], belief[i + 7]
             for j in range(states):
                 first = a * moves[x, i, j] + b * moves[x, i + 1, j]
                 second = c * moves[x, i + 2, j] + d * moves[x, i + 3, j]
@@ -212,9 +271,8 @@ def _beliefs(moves: Array, symbols: Array, is_first: Array) -> Array:
                 sums[j] += (first + second) + (third + fourth)
         mass = np.float32(0)
         for j in range(states):
-            sums[j] += np.float32(is_first[t])
             mass += sums[j]
-        scale = np.float32(1) / mass
         for j in range(states):
-            beliefs[t, j], sums[j] = scale * sums[j], 0
-    return beliefs
+            beliefs[row, j], moved[row, j] = belief[j], sums[j]
+            belief[j], sums[j] = sums[j] / mass, 0
+    return beliefs, moved
