@@ -49,6 +49,7 @@ _UNSETTLED = {
     "short": "The data are too few to test its fit, and could hide more states.",
     "growing": "A third of these data would support fewer states, "
     "so more data would likely show more.",
+    "suspect": "It barely passes the test of fit, so more data may show more states.",
 }
 _PREDICTOR = "A smoothed chain is a predictor, and its states are no claim about the source."
 _BOUNDS = "So hμ is known only from above and Cμ from below."
@@ -118,7 +119,7 @@ class Candidate(Inferred, Result):
 
     @property
     def structure(self) -> str:
-        """`settled`, or why more data may show more states: `growing`, `short` or `misfit`."""
+        """`settled`, or why there may be more states: `growing`, `suspect`, `short`, `misfit`."""
         return self.model.structure
 
     @property

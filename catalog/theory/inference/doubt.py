@@ -6,14 +6,22 @@ price / length, and nothing bounds its statistical complexity from above.
 
 Where the structure has *settled*, the intervals allow for a couple of such states. Otherwise they
 allow for a whole machine of `HIDDEN_MACHINE` states, and Cμ has a lower bound only.
+
+They then allow for a permutation machine of that size too, which the search may miss even though it
+would win. Its short words are almost those of independent symbols.
 """
 
 from collections.abc import Sequence
-from math import floor, inf, log
+from math import floor, inf, log, sqrt
 from typing import Literal, NamedTuple
 
+import numpy as np
+from scipy.special import entr
+
 from catalog.theory.inference.climbing import state_price
+from catalog.theory.inference.data import Sequences
 from catalog.theory.inference.estimates import Estimates
+from catalog.theory.inference.filtering import Adequacy
 from catalog.theory.inference.prior import PENALTY
 from catalog.theory.measures.value import Value
 
@@ -21,17 +29,21 @@ HIDDEN_MACHINE = 40
 _MISSED_STATES = 2
 _ENOUGH = 2.0
 """Data are short unless they hold this many times the information that would pay for it."""
+SUSPECT = 0.02
+"""Below this p-value, the test of fit hints at a pattern that the model misses."""
+_NOTICED = 30.0
+"""About the rise in χ² that makes the test of fit reject."""
 
-Structure = Literal["settled", "growing", "short", "misfit"]
+Structure = Literal["settled", "growing", "suspect", "short", "misfit"]
 
 
 class Leeway(NamedTuple):
     """How far the best model's structure can be trusted."""
 
     structure: Structure
-    """`growing`: a third of the data would support fewer states. `short`: the data could hide a
-    large machine, or cannot test the fit. `misfit`: the best model fails the test of fit.
-    All of these speak of the best model but the smoothed chain."""
+    """`growing`: a third of the data would support fewer states. `suspect`: the best model barely
+    passes the test of fit. `short`: the data could hide a large machine, or cannot test the fit.
+    `misfit`: it fails that test. All of these speak of the best model but the smoothed chain."""
     hidden_rate: float
     """The bits a symbol that states which were not found could save."""
     firm_complexity: float | None = None
@@ -39,11 +51,11 @@ class Leeway(NamedTuple):
 
 
 def doubt_about(
-    best: Estimates, length: int, firm_complexity: float | None, fits: bool | None
+    best: Estimates, data: Sequences, firm_complexity: float | None, test: Adequacy
 ) -> Leeway:
-    """The doubt that `length` symbols leave about their best model."""
-    machine, rate = best.machine, best.entropy_rate.upper
-    if machine.size == len(machine) and fits:
+    """The doubt that the data leave about their best model."""
+    machine, rate, length = best.machine, best.entropy_rate, len(data)
+    if machine.size == len(machine) and test.fits:
         return Leeway("settled", 0.0)
     # A source with hidden states branches, even if the model of it hardly does.
     degree = max(len({(edge[0], edge[2]) for edge in machine.edges}) / len(machine), 2)
@@ -53,13 +65,27 @@ def doubt_about(
 
     states = max(HIDDEN_MACHINE, len(machine))
     whole_machine = saving(states, states)
-    if fits is False:
+    hidden_rate = max(whole_machine, rate.lower - _least_rate_in_disguise(data))
+    if test.fits is False:
         return Leeway("misfit", inf, firm_complexity)
-    if fits is None or rate < _ENOUGH * whole_machine:
-        return Leeway("short", whole_machine, firm_complexity)
+    if test.p_value is None or rate.upper < _ENOUGH * whole_machine:
+        return Leeway("short", hidden_rate, firm_complexity)
     if firm_complexity is not None:
-        return Leeway("growing", whole_machine, firm_complexity)
+        return Leeway("growing", hidden_rate, firm_complexity)
+    if test.p_value < SUSPECT:
+        return Leeway("suspect", hidden_rate)
     return Leeway("settled", saving(_MISSED_STATES, len(machine)))
+
+
+def _least_rate_in_disguise(data: Sequences) -> float:
+    """About the least hμ of a permutation machine that these data would not give away.
+
+    If its n states save r nats a symbol, their probabilities have a relative variance of 2r. The
+    correlation of two symbols is a mean of n products of those deviations, with random signs. So N
+    symbols raise χ² by only N (2r)² / n.
+    """
+    independent = float(entr(np.bincount(data.symbols) / len(data)).sum())
+    return (independent - sqrt(_NOTICED * HIDDEN_MACHINE / len(data)) / 2) / log(2)
 
 
 def despite_smoothing(doubt: Leeway, best: Estimates) -> Leeway:

@@ -18,6 +18,7 @@ from catalog.theory.inference.candidates import SHAPE_STATES, Order, Shape
 from catalog.theory.inference.contest import Contest, Named, Rival
 from catalog.theory.inference.data import Sequences
 from catalog.theory.inference.doubt import (
+    SUSPECT,
     Leeway,
     Structure,
     allowing_for,
@@ -46,11 +47,9 @@ PLAUSIBLE = 0.01
 """Besides the best, only models with this much posterior are tested and have families fitted."""
 _COVERED = 0.05
 """The intervals of hμ and Cμ cover those of every model with this much posterior."""
-_SUSPECT = 0.02
-"""Below this p-value, HMMs are fitted in search of a better model."""
 _LONG, _FAST_GROWTH = 50_000, 0.5
-"""So they are if a third of the data would support fewer states. True machines grow too on data
-that are not long, so there Cμ must have grown by so many bits."""
+"""HMMs are fitted if a third of the data would support fewer states. True machines grow too on
+data that are not long, so there Cμ must have grown by so many bits."""
 
 
 class Model(NamedTuple):
@@ -114,7 +113,7 @@ def rank(
         models = _likeliest(contest, limit, named_with_shape)
     best, scores = models[0], np.concatenate(contest.scores)
     assert best.adequacy
-    doubt = doubt_about(best.estimates, len(data), contest.firm_complexity, best.adequacy.fits)
+    doubt = doubt_about(best.estimates, data, contest.firm_complexity, best.adequacy)
     possible = len(scores)
     if doubt.structure != "settled" and contest.enter_smoothed():
         models, possible = _likeliest(contest, limit, named_with_shape), possible + 1
@@ -145,7 +144,7 @@ def _may_be_an_imitation(best: Model, contest: Contest) -> bool:
     An imitation misses some pattern, or needs ever more states for more data.
     """
     test, complexity = best.adequacy, best.estimates.statistical_complexity.value
-    if test and test.p_value is not None and test.p_value < _SUSPECT:
+    if test and test.p_value is not None and test.p_value < SUSPECT:
         return not test.drifts
     if best.kind == "hidden" or contest.firm_complexity is None or complexity is None:
         return False
