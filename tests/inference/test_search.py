@@ -18,7 +18,11 @@ from catalog.formats.sequences import read_sequences
 from catalog.theory.algebra.budgets import Budget
 from catalog.theory.epsilon.shapes import shape_key
 from catalog.theory.inference import prior, relaxing, search
+from catalog.theory.inference.ascent import Ascent
 from catalog.theory.inference.climbing import Climber
+from catalog.theory.inference.doubt import allowing_for, doubt_about
+from catalog.theory.inference.estimates import shape_estimates
+from catalog.theory.inference.filtering import Adequacy
 from catalog.theory.inference.ranking import rank
 
 from .samples import walk
@@ -46,6 +50,12 @@ def source(states, symbols, target, seed=0):
 
 def scattered(states):
     return lambda i, x, chance: chance.randrange(states) if x else (i + 1) % states
+
+
+def permutation_machine(states):
+    chance = random.Random(0)
+    orders = [chance.sample(range(states), states) for _ in "abcd"]
+    return source(states, "abcd", lambda i, x, _: orders[x][i])
 
 
 def has_shape(ranking, edges):
@@ -90,24 +100,52 @@ def test_many_short_trials():
 
 @pytest.mark.parametrize("trials", [1, 100])
 def test_a_large_permutation_machine(trials):
-    chance = random.Random(0)
-    orders = [chance.sample(range(28), 28) for _ in "abcd"]
-    edges = source(28, "abcd", lambda i, x, _: orders[x][i])
+    edges = permutation_machine(28)
     whole, length = walk(edges, 30_000), 30_000 // trials
     data = data_of(*(whole[i : i + length] for i in range(0, len(whole), length)))
     assert has_shape(rank(data, limit=1), edges)
 
 
-def test_an_edge_into_rare_states_is_read_off_again():
-    edges = SOURCES["12 states on 4 symbols"]
-    table, counts = np.zeros((13, 4), dtype=int), np.ones((13, 4), dtype=int)
+def test_a_short_fit_mends_wrong_edges_and_drops_rare_states():
+    edges = permutation_machine(24)
+    table, counts = np.zeros((25, 4), dtype=int), np.ones((25, 4), dtype=int)
     for state, target, symbol, probability in edges:
         cell = state, "abcd".index(symbol)
         table[cell], counts[cell] = target, 1_000 * probability
     strayed = table.copy()
-    strayed[3, 2] = 12
-    found, _ = relaxing.core_table(strayed, counts, data_of(walk(edges, 10_000)))
-    assert found.tolist() == table[:12].tolist()
+    strayed[3, 2], strayed[7, 0] = 24, table[8, 0]
+    data = data_of(walk(edges, 30_000))
+    found, _ = relaxing.mended_table(strayed, counts, data, Budget(search.SEARCH_STEPS))
+    # The fit numbers the states from the busiest down.
+    order = np.argsort(-counts.sum(axis=1), kind="stable")[:24]
+    assert order[found].tolist() == table[order].tolist()
+
+
+def test_a_fit_counts_edges_as_a_sum_over_all_paths_does():
+    chance, trials = np.random.default_rng(0), ("0120", "21")
+    logits = chance.normal(size=(8, 3)), chance.normal(size=(3, 8, 8))
+    fit = Ascent(data_of(*trials), *logits, chance)
+    moves, expected = fit.moves.astype(float), np.zeros((3, 8, 8))
+    for trial in trials:
+        symbols, paths = list(map(int, trial)), list(product(range(8), repeat=len(trial) + 1))
+        weights = np.array([moves[symbols, path[:-1], path[1:]].prod() for path in paths])
+        for path, share in zip(paths, weights / weights.sum()):
+            np.add.at(expected, (symbols, path[:-1], path[1:]), share)
+    found = moves * [places.before.T @ places.after for places in fit.around(6)]
+    assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_bare_pass_leaves_room_for_a_permutation_machine():
+    edges = permutation_machine(40)
+    rate, complexity = entropies(edges)
+    data = data_of(walk(edges, 3_000))
+    frequencies = np.bincount(data.symbols)[None].astype(float)
+    one_state = shape_estimates(np.zeros((1, 4), dtype=int), frequencies, data.alphabet, True)
+    leeway = doubt_about(one_state, data, None, Adequacy(0.01))
+    widened = allowing_for(leeway, one_state, [])
+    assert leeway.structure == "suspect" and rate < one_state.entropy_rate.lower - 0.2
+    assert widened.entropy_rate.lower <= rate <= widened.entropy_rate.upper
+    assert widened.statistical_complexity.upper == inf > complexity
 
 
 def test_independent_symbols_get_one_state():

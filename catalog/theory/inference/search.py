@@ -8,6 +8,7 @@ and at Markov chains. Long data are first searched on their opening, where every
 """
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from math import inf, log
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from catalog.theory.algebra.budgets import Budget, Limit
 from catalog.theory.inference.candidates import SHAPE_STATES, Table, markov_tables
 from catalog.theory.inference.climbing import QUICK, THOROUGH, Climber, Position
 from catalog.theory.inference.data import Floats, Integers, Sequences
-from catalog.theory.inference.relaxing import core_table, relaxed_tables
+from catalog.theory.inference.relaxing import mended_table, relaxed_tables
 
 SEARCH_STEPS = Limit(
     400_000_000,
@@ -53,6 +54,8 @@ _NEIGHBOURS, _NEAR = 12, 8.0
 """So many edits of the best shape are tried as its rivals, and kept if within so many nats."""
 _BREAKTHROUGH = 0.005
 """The nats a symbol that a peak must gain to be searched from anew."""
+_LEAST_MAZE = 16
+"""Climbs alone mend the wrong edges of machines with fewer states."""
 _A_THIRD_OF_THE_DATA = 3.0
 """At this `care`, the score favours what a third of the data would."""
 
@@ -95,8 +98,11 @@ def search(
 
 
 def relaxed_origin(data: Sequences, penalty: float, least: float) -> tuple[Table, Floats] | None:
-    """The first peak near a fitted HMM that clearly beats the score `least`, with its counts."""
-    climber = Climber(data, penalty, Budget(SEARCH_STEPS))
+    """The best peak near a fitted HMM that clearly beats the score `least`, with its counts.
+
+    Fitting ends at the first such peak that a third of the data would support too.
+    """
+    climber, peaks = Climber(data, penalty, Budget(SEARCH_STEPS)), []
     for table, counts in relaxed_tables(data):
         origin = _position(climber, table, counts)
         # A table that has lost the state gains by chance about half a nat for each probability.
@@ -104,8 +110,11 @@ def relaxed_origin(data: Sequences, penalty: float, least: float) -> tuple[Table
             continue
         peak = climber.irreducible(climber.climb(origin))
         if peak and climber.score(peak) > least + _BREAKTHROUGH * len(data):
-            return peak.shape, peak.counts.astype(float)
-    return None
+            peaks.append(_mended(climber, peak))
+            if _firm_part(climber, peaks[-1]) is peaks[-1]:
+                break
+    best = max(peaks, key=climber.score, default=None)
+    return (best.shape, best.counts.astype(float)) if best else None
 
 
 def _position(climber: Climber, table: Table, counts: Floats) -> Position:
@@ -131,10 +140,15 @@ def _peaks(climber: Climber, origins: list[Position], most_failures: int) -> lis
     """The irreducible positions at which climbs ended, best first."""
     climbed = (climber.irreducible(climber.climb(origin)) for origin in origins)
     peaks = [_one_state(climber), *filter(None, climbed)]
+    # A maze of states is what uses up the climbs' budget, so mending it has one of its own.
+    mender = copy(climber)
+    mender.budget = Budget(SEARCH_STEPS)
     while True:
         peaks += _wander(climber, max(peaks, key=climber.score), most_failures)
         best = max(peaks, key=climber.score)
-        finished = climber.polished(_cleared(climber, best))
+        if len(best.table) >= _LEAST_MAZE:
+            peaks.append(_mended(mender, best))
+        finished = climber.polished(max(peaks, key=climber.score))
         peaks.append(climber.irreducible(finished) or best)
         if climber.budget.spent or climber.score(peaks[-1]) < climber.score(best) + _SAME_PEAK:
             return sorted(peaks, key=climber.score, reverse=True)
@@ -162,12 +176,15 @@ def _wander(climber: Climber, best: Position, most_failures: int) -> Iterator[Po
             last, best = pruned, pruned if gain > 0 else best
 
 
-def _cleared(climber: Climber, best: Position) -> Position:
-    """The peak that is reached without the rare states, if that is the higher."""
-    core = core_table(best.table, best.counts, climber.data)
-    if core is None:
-        return best
-    return max(best, climber.climb(_position(climber, *core)), key=climber.score)
+def _mended(climber: Climber, best: Position) -> Position:
+    """Fit an HMM from the peak and climb from there, for as long as that leads higher."""
+    while not climber.budget.spent:
+        table, counts = mended_table(best.table, best.counts, climber.data, climber.budget)
+        peak = climber.irreducible(climber.climb(_position(climber, table, counts)))
+        if not peak or climber.score(peak) < climber.score(best) + _SAME_PEAK:
+            return max(best, peak or best, key=climber.score)
+        best = peak
+    return best
 
 
 def _firm_part(climber: Climber, best: Position) -> Position:
