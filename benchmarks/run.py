@@ -53,14 +53,17 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help=f"update the rows in {PAGE.name}")
     options = parser.parse_args()
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    for path in sorted(HERE.glob("bench_*.py")):
-        area, every = path.stem.removeprefix("bench_"), importlib.import_module(path.stem).CASES
+    areas = sorted(path.stem.removeprefix("bench_") for path in HERE.glob("bench_*.py"))
+    title_words = [word for word in options.words if word not in areas]
+    for area in areas:
+        every = importlib.import_module(f"bench_{area}").CASES
+        is_whole = area in options.words or not options.words
         assert len({case.title for case in every}) == len(every), f"{area} repeats a title"
         cases = [
             case
             for case in every
             if not (options.quick and case.slow)
-            and any(word == area or word in case.title for word in options.words or [area])
+            and (is_whole or any(word in case.title for word in title_words))
         ]
         if not cases:
             continue
