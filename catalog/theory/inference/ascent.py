@@ -131,8 +131,8 @@ def _beliefs(
     moved = np.empty((length, states), np.float32)
     belief, sums = np.empty(states, np.float32), np.zeros(states, np.float32)
     rows = np.empty(len(ends), np.int64)
-    for x in range(len(ends)):
-        rows[x] = ends[x] - 1 if backward else ends[x - 1] if x else 0
+    for k in range(len(ends)):
+        rows[k] = ends[k] - 1 if backward else ends[k - 1] if k else 0
     for step in range(length):
         t = length - 1 - step if backward else step
         x = np.uint64(symbols[t])

@@ -128,7 +128,7 @@ def _fit(
 
 def _calm(data: Sequences) -> float:
     """The factor by which stretches are longer than on noisy data."""
-    return float(np.clip(len(data), _NOISY_LENGTH, _CALM_LENGTH) / _NOISY_LENGTH) ** 0.25
+    return float((np.clip(len(data), _NOISY_LENGTH, _CALM_LENGTH) / _NOISY_LENGTH) ** 0.25)
 
 
 def _stretch(data: Sequences) -> int:
