@@ -59,6 +59,13 @@ def test_trials_of_two_sources_make_a_mixture(catalog):
     assert distance(words_of(found.to_json(), 2), expected) < 1e-6
 
 
+def test_longer_histories_are_tried_after_a_bad_fit(catalog):
+    sample = walk(RRXOR, 1_500)
+    assert not catalog.reconstruct(sample, history=2).details.fit.fits
+    found = catalog.reconstruct(sample)
+    assert found.rank == 5 and found.details.fit.fits
+
+
 def test_a_given_rank_that_is_too_low_fits_badly(catalog):
     found = catalog.reconstruct(walk(RRXOR, 30_000), rank=2)
     assert found.rank == 2 and not found.details.fit.fits

@@ -65,7 +65,7 @@ class Reconstruction(Inferred, Result):
             f"Words of length {fit.length} differ from the data's by {fit.distance:.2g} "
             "in total variation."
         )
-        warning = "" if fit.fits else " It FITS BADLY: try a higher --rank."
+        warning = "" if fit.fits else " It FITS BADLY: try a higher --rank or --history."
         yield f"Sampling error explains {fit.sampling_error:.2g}.{warning}"
         if self.is_hmm:
             yield "No entry is negative, so it is an ordinary HMM."

@@ -11,10 +11,10 @@ the whole are summed with random signs.
 That error leaves forbidden words near 0, on either side, so `as_process` mends the result.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,8 @@ HISTORIES = Limit(512, "different histories", "A Hankel matrix with a chosen `--
 
 _USUAL_HISTORIES = 128
 """The most different histories, where their length is not chosen by the user."""
+_LONGER_TRIES = 2
+"""After a bad fit, histories of up to so many more symbols are tried."""
 _BATCHES, _REPLICATES = 40, 30
 """The sample is cut into so many parts, whose deviations are summed with so many sets of signs."""
 _MARGIN = 1.1
@@ -102,31 +104,43 @@ class HankelEstimate(NamedTuple):
 def reconstruct(
     data: Sequences, rank: int | None = None, history: int | None = None
 ) -> Reconstructed:
-    """The GHMM of this rank, or of the rank that the data support."""
-    symbols = len(data.alphabet)
-    SAMPLE_SYMBOLS.require(symbols, "the sequence", "merge them into fewer")
+    """The GHMM of this rank, or of the rank that the data support.
+
+    Short histories may not tell the states apart. So after a bad fit, longer ones are tried.
+    """
+    SAMPLE_SYMBOLS.require(len(data.alphabet), "the sequence", "merge them into fewer")
     if rank is not None and not 1 <= rank <= RECONSTRUCTED_RANK.size:
         raise InputError(f"--rank goes from 1 to {RECONSTRUCTED_RANK.size}")
-    words, at = _histories(data, rank or 1, history)
-    length, size = len(words[0]), len(words)
+    judge, tried = _judge(data), []
+    for histories in _histories(data, rank or 1, history):
+        estimate = _estimate(data, histories, rank)
+        tried.append(as_process(estimate, histories.words, histories.words, data.alphabet, judge))
+        if tried[-1].fit.fits:
+            break
+    return min(tried, key=lambda each: each.fit.distance)
+
+
+def _estimate(data: Sequences, histories: Windows, rank: int | None) -> HankelEstimate:
+    """Count the Hankel matrices, with the same words as histories and as futures."""
+    words, at = histories
+    symbols, length, size = len(data.alphabet), len(words[0]), len(words)
     places = _places(data, 2 * length + 1)
     pasts, futures = at[places].astype(np.int64), at[places + length]
     later = np.append(at, 0)[places + length + 1]
     cells = (data.symbols[places + length] * size + pasts) * size + later
     shifted = np.bincount(cells, minlength=symbols * size**2).reshape(-1, size, size) / len(places)
     hankel, errors = _with_errors(pasts * size + futures, size**2)
-    estimate = from_hankel(
+    return from_hankel(
         hankel.reshape(size, size),
         shifted,
         errors.reshape(-1, size, size),
         _SMOOTHING / len(places),
         rank,
     )
-    return as_process(estimate, words, words, data.alphabet, _judge(data))
 
 
-def _histories(data: Sequences, rank: int, history: int | None) -> Windows:
-    """The longest words that are few enough to be well sampled, and short beside the trials."""
+def _histories(data: Sequences, rank: int, history: int | None) -> Iterator[Windows]:
+    """The longest words that are well sampled and short beside the trials, then a few longer."""
     typical = int(np.quantile(data.lengths, 0.5, weights=data.lengths, method="inverted_cdf"))
     room = min(HISTORY_LENGTH.size, (typical - 1) // 2)
     if history is not None and not 1 <= history <= room:
@@ -135,14 +149,17 @@ def _histories(data: Sequences, rank: int, history: int | None) -> Windows:
         raise InputError("the trials are too short: reconstruction needs words of 3 symbols")
     found = islice(windows(data), 1, (history or min(HISTORY_LENGTH.size, typical // 3)) + 1)
     chosen = next(found)
+    spare: Iterable[Windows] = ()
     for length, longer in enumerate(found, 2):
         size = len(longer.words)
         if history and not HISTORIES.allows(size):
             raise LimitError(f"for these data, --history goes up to {length - 1}")
         if not history and size > 4 * rank and not _well_sampled(longer, length):
+            spare = chain([longer], islice(found, _LONGER_TRIES - 1))
             break
         chosen = longer
-    return chosen
+    yield chosen
+    yield from takewhile(lambda each: len(each.words) <= _USUAL_HISTORIES, spare)
 
 
 def _well_sampled(found: Windows, length: int) -> bool:
