@@ -192,7 +192,7 @@ class Candidate(Inferred, Result):
         """The entries with its shape, and its estimates."""
         if self.matches:
             yield Heading("In the catalog")
-            yield from (Item(_match_text(match)) for match in self.matches)
+            yield from (Item(_match_text(match, self.fits)) for match in self.matches)
         yield Heading("Estimates, with 95% intervals")
         measures = [
             ("hμ", *_estimate(self.entropy_rate), "bits/symbol"),
@@ -251,12 +251,14 @@ def _chance(posterior: float) -> str:
     return {"1.000": "> 0.999", "0.000": "< 0.001"}.get(text, text)
 
 
-def _match_text(match: "EntryMatch") -> str:
+def _match_text(match: "EntryMatch", fits: bool | None) -> str:
     name = match.names[0]
     family = "Its family" if match.family == name else f"The family {match.family}"
     if match.symbols:
         pairs = (f"{ours} as {theirs}" for ours, theirs in match.symbols.items())
         name += f", reading {', '.join(pairs)}"
+    if fits is False:
+        return f"{name}: the shape of this model, which fits badly."
     text = f"{name}: {_AGREEMENT[match.consistent]}"
     values = []
     for parameter, value in (match.parameters or {}).items():

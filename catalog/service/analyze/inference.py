@@ -283,7 +283,8 @@ def _fit_each(
     enough = [each.fitted for each in parts.values()]
     if not enough:
         raise InputError(
-            f"no value of --by has {FEWEST_SYMBOLS} symbols; name a column that has fewer values"
+            f"no value of --by has {FEWEST_SYMBOLS} symbols; "
+            "part the data less finely, or leave out --by to fit them together"
         )
     # The pooled data take longest, so they go first.
     wanted = [pooled(enough), *enough] if len(enough) > 1 else enough

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from math import inf, log2, log10
+from math import ceil, floor, inf, log2, log10
 
 from catalog.fields import Fields
 from catalog.service.analyze.identification import Candidate, Identification
@@ -53,7 +53,11 @@ class SubjectFit(Result):
         if not self.best:
             return (*start, "too few data", "", "", "")
         best = self.best
-        name = best.names[0] if best.names else count(len(best.machine), "state")
+        name = count(len(best.machine), "state")
+        if best.names:
+            name = best.names[0]
+        elif best.machine.size == len(best.machine):
+            name = f"period {len(best.machine)}"
         if best.model.kind == "smoothed":
             # Its states are no claim about the source, so rows must not be compared by them.
             name = "smoothed chain"
@@ -87,11 +91,12 @@ class SubjectFit(Result):
 def _with_interval(value: Value) -> str:
     if value.lower is None or value.upper is None or value.lower == value.upper:
         return value.readout(brief=True).number
-    if value.value is None:
-        return (
-            f"{value.lower:.2f}–{value.upper:.2f}" if value.upper < inf else f"≥ {value.lower:.2f}"
-        )
-    return f"{value.value:.3f} ({value.lower:.2f}–{value.upper:.2f})"
+    # Rounded outwards, so that a narrow interval still holds its estimate.
+    ends = f"{floor(100 * value.lower) / 100:.2f}"
+    if value.upper == inf:
+        return f"≥ {ends}"
+    ends += f"–{ceil(100 * value.upper) / 100:.2f}"
+    return ends if value.value is None else f"{value.value:.3f} ({ends})"
 
 
 class SubjectFits(Results[SubjectFit]):
@@ -139,6 +144,9 @@ class SubjectFits(Results[SubjectFit]):
     def caveats(self) -> Iterator[str]:
         if misfits := sum(each.best.fits is False for each in self if each.best):
             yield f"In {count(misfits, 'row')}, even the best model fits badly."
+        alphabets = [set(each.models.alphabet) for each in self if each.best]
+        if len(alphabets) > 1 and not set.intersection(*alphabets):
+            yield "No symbol occurs in every row. Symbols are compared as they are spelled."
         if imported := [each.models.imported.name for each in self if each.models.imported]:
             yield f"Imported {count(len(imported), 'fit')}, from {imported[0]} to {imported[-1]}."
 

@@ -49,6 +49,8 @@ def log_bayes_factor(
         evidence = _evidence(table, everything)
         if np.isfinite(evidence):
             same = max(same, prior + evidence)
+        # A cycle has no probabilities in which the sets could differ.
+        if np.isfinite(evidence) and (table >= 0).sum() > len(table):
             one_shape = max(one_shape, prior + sum(_evidence(table, part) for part in parts))
             if len(sets) > 2:
                 one_odd = max(one_odd, prior + _with_one_odd(table, sets, parts, alphabet))
