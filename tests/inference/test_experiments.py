@@ -298,3 +298,26 @@ def test_a_readme_in_a_folder_is_no_data(cli, tmp_path):
     found = cli("identify", "runs")
     assert "period 3: 001" in found.stdout
     assert "passed over runs/README.txt" in found.stderr
+
+
+def test_a_condition_that_is_taken_up_again_starts_a_new_trial():
+    blocks = [("drug", "011011"), ("rest", "000110"), ("drug", "111100"), ("rest", "011000")]
+    table = pd.DataFrame([(c, x) for c, word in blocks for x in word], columns=["cond", "x"])
+    assert sets(table, "cond") == {"drug": ["011011", "111100"], "rest": ["000110", "011000"]}
+    assert sets(table, "cond", lines="joined")["drug"] == ["011011111100"]
+
+
+def test_sources_that_were_recorded_side_by_side_stay_whole():
+    rows = [row for a, b in zip("011011", "000110") for row in (("a", a), ("b", b))]
+    table = pd.DataFrame(rows, columns=["channel", "x"])
+    assert sets(table, "channel") == {"a": ["011011"], "b": ["000110"]}
+
+
+def test_equal_cycles_are_one_process(catalog):
+    found = catalog.identify({"a": "0010111" * 200, "b": "0111001" * 200}, by="run", jobs=1)
+    assert found.same is True and "period 7" in str(found)
+
+
+def test_intervals_given_as_event_times_get_a_note(cli):
+    intervals = "\n".join(map(str, np.random.default_rng(0).exponential(1, 300)))
+    assert "running sum" in cli("identify", "-", "--bin", 0.01, stdin=intervals).stderr

@@ -198,3 +198,16 @@ def test_prints_and_sheets():
     for cut in (repr(np.zeros(2_000)), str(np.zeros((50, 50))), repr(pd.Series(range(99)))):
         with pytest.raises(InputError, match="cut short"):
             read_sequences(cut.encode())
+
+
+@pytest.mark.parametrize("title", ["Mouse 3, second day\n", "Recording of Monday\n\n"])
+@pytest.mark.parametrize(("mark", "column"), [(" ", None), (",", None), ("\n", "choice")])
+def test_a_title_is_no_data(title, mark, column):
+    symbols = ["left", "right", "right"] * 20
+    text = title + (f"{column}\n" if column else "") + mark.join(symbols)
+    assert spelled(read_sequences(text.encode(), column=column)) == [" ".join(symbols)]
+
+
+def test_a_short_first_trial_is_no_title():
+    text = "left right\n" + "left right right " * 20
+    assert len(read_sequences(text.encode()).trials) == 2

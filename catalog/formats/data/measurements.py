@@ -82,9 +82,10 @@ def in_bins(events: Readings, bins: str) -> Readings:
         raise InputError(f"--bin takes a width such as 0.01, or FROM:TO:WIDTH; not {quoted(bins)}")
     times = np.asarray(events.tokens, dtype=float)[events.codes]
     trials = [times[begin:end] for begin, end in pairwise(np.cumsum([0, *events.lengths]))]
-    counts, owners, outside, total = [], [], 0, 0
+    counts, owners, outside, total, is_sorted = [], [], 0, 0, True
     for trial, owner in zip(trials, events.trial_owners):
         for run in _runs(trial[~np.isnan(trial)]):
+            is_sorted &= bool((np.diff(run) >= 0).all() or (np.diff(run) <= 0).all())
             # Times since 1970 are rounded more coarsely than that.
             edge = _EDGE + 2 * np.spacing(np.abs([*window, *run[-1:], 0]).max()) / width
             places = np.floor((run - (window[0] if window else 0)) / width + edge)
@@ -105,7 +106,7 @@ def in_bins(events: Readings, bins: str) -> Readings:
         raise InputError(f"no trial spans two bins of {width:g}; give narrower ones")
     codes = np.concatenate(counts)
     if window:
-        notes = [f"left out {outside:,} events that lie outside the bins"] if outside else []
+        notes = [f"left out the events outside the bins: {outside:,}"] if outside else []
     else:
         notes = [
             "each trial runs from just after its first event to its last; "
@@ -113,6 +114,8 @@ def in_bins(events: Readings, bins: str) -> Readings:
         ]
     if len(counts) > len(trials):
         notes.append(f"the times start again, and so make {len(counts):,} trials")
+    if not is_sorted:
+        notes.append("the times are not in order; if they are intervals, give their running sum")
     numbers = np.arange(codes.max() + 1.0)
     return Readings(numbers, codes, list(map(len, counts)), (*events.notes, *notes), owners)
 

@@ -7,7 +7,8 @@ needless cut loses little, but a join makes up words.
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -61,9 +62,8 @@ def arranged(columns: Columns, size: int, layout: DataOptions) -> Arrangement:
     """The trials that these columns make of `size` rows. The options name columns exactly."""
     columns, notes = _with_usual_labels(columns, layout)
     labels = {name: _required_labels(name, columns[name]) for name in (*layout.by, *layout.trial)}
-    group = np.zeros(size, dtype=np.intp)
-    for _, codes in labels.values():
-        group = _refined(group, codes)
+    codes_of = {name: codes for name, (_, codes) in labels.items()}
+    group = _groups(codes_of.values(), size)
     if layout.trial and not layout.bin and 1 < size == group.max() + 1:
         raise InputError(
             f"by {listed(layout.trial)} each row is a trial of its own; "
@@ -74,6 +74,7 @@ def arranged(columns: Columns, size: int, layout: DataOptions) -> Arrangement:
         others = {name: cells for name, cells in others.items() if name == layout.time}
     group, guessed = _by_identifiers(group, others, layout)
     others = {name: cells for name, cells in others.items() if name not in guessed}
+    codes_of |= {name: _labels(columns[name])[1] for name in guessed}
 
     clocks = _clocks(others, layout)
     order = np.argsort(group, kind="stable")
@@ -85,15 +86,21 @@ def arranged(columns: Columns, size: int, layout: DataOptions) -> Arrangement:
         others = {sorted_by: others[sorted_by]}
         notes += [] if layout.time else [f"put the rows in order of {quoted(sorted_by)}"]
     if layout.lines != "joined":
-        for name, cells in others.items():
-            cuts = _cuts(cells, clocks.get(name), order, ends)
+        rising = (times for times in clocks.values() if (_steps(times, order, ends) >= 0).all())
+        clock = next(rising, np.zeros(size))
+        for name in (*others, *(() if layout.bin else layout.by)):
+            if name in others:
+                cuts = _cuts(others[name], clocks.get(name), order, ends)
+            else:
+                cuts = np.diff(_blocks(name, codes_of, clock)[order]) != 0
             if (cuts & ~ends).any():
                 ends |= cuts
                 guessed.append(name)
     starts = np.append(0, np.flatnonzero(ends) + 1)
     if guessed:
+        parting = dict.fromkeys([*labels, *guessed])
         notes.append(
-            f"parted the rows into {len(starts):,} trials by {listed([*labels, *guessed])}; "
+            f"parted the rows into {len(starts):,} trials by {listed(parting)}; "
             f"--lines joined reads {'those of a label' if labels else 'them'} as one"
         )
     by = [labels[name] for name in layout.by]
@@ -142,6 +149,11 @@ def _required_labels(column: str, cells: list[str]) -> tuple[list[str], Rows]:
 
 def _refined(group: Rows, codes: Rows) -> Rows:
     return np.unique(group * len(group) + codes, return_inverse=True)[1]
+
+
+def _groups(labels: Iterable[Rows], size: int) -> Rows:
+    """A number for each combination of the labels."""
+    return reduce(_refined, labels, np.zeros(size, dtype=np.intp))
 
 
 def _is_trial_number(name: str) -> bool:
@@ -267,3 +279,18 @@ def _cuts(cells: list[str], clock: Floats | None, order: Rows, ends: Flags) -> F
     labels = int(_refined(np.append(0, np.cumsum(ends)), codes).max()) + 1
     is_label = _SHORTEST_STRETCH * stretches <= len(cells) and labels == stretches
     return differ if is_label else ends
+
+
+def _blocks(name: str, labels: Mapping[str, Rows], clock: Floats) -> Rows:
+    """A number for each stretch of one value, as of a condition that is left and taken up again.
+
+    Values that change every few rows are those of sources that were recorded side by side. They
+    make no blocks.
+    """
+    rest = _groups((codes for other, codes in labels.items() if other != name), len(clock))
+    order = np.lexsort((clock, rest))
+    changes = (np.diff(labels[name][order]) != 0) | (np.diff(rest[order]) != 0)
+    blocks = np.zeros_like(rest)
+    blocks[order[1:]] = np.cumsum(changes)
+    are_long = np.median(np.bincount(blocks)) >= _SHORTEST_STRETCH
+    return blocks if are_long else np.zeros_like(rest)

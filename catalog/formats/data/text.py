@@ -27,8 +27,13 @@ from catalog.formats.data.tables import (
     without_numbering,
     without_padding,
 )
+from catalog.formats.data.titles import (
+    TITLE_LINES,
+    from_first_filled,
+    title_rows,
+    without_title,
+)
 from catalog.formats.data.trials import (
-    BLANK,
     NO_VALUE,
     Readings,
     from_characters,
@@ -47,8 +52,6 @@ from catalog.formats.shared.reading import DECIMAL, refuse_if_cut_short, unused
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "line": "\n", "none": ""}
 
-_TITLE_LINES = 10
-"""A title, and the blank lines below it, end within so many lines."""
 _SAMPLED_LINES = 100
 """So many lines show what separates the symbols."""
 _WIDEST_TABLE = 12
@@ -63,7 +66,6 @@ _PADDING = ",;\t "
 """A line of only these is blank."""
 _COMMENT = re.compile(r"^(?:# |#[A-Za-z][a-z]{2}|```|sep=).*\n?", re.MULTILINE)
 _TWO_NUMBERS = re.compile(r"[+-]?\d+(?:,\d+)?")
-_PROSE = re.compile(r"[^\W\d]{2,}[:,]? +\w")
 _ZERO_AS_SYMBOL = (
     "took the first line, '0', for a symbol; "
     "if it is the heading that pandas gives a column without a name, say --column '0'"
@@ -72,7 +74,7 @@ _ZERO_AS_SYMBOL = (
 
 def from_text(text: str, layout: DataOptions) -> Readings:
     """The trials in a text."""
-    titles, spaced = _without_title(_tidy_lines(text))
+    titles, spaced = without_title(_tidy_lines(text), layout.column)
     data = with_notes(_from_spaced(spaced, layout), *unused("line", titles))
     if layout.separator is not None or layout.are_numbers:
         return data
@@ -106,22 +108,7 @@ def _tidy_lines(text: str) -> list[str]:
         spaced.pop()
     if not spaced:
         raise InputError("it holds no symbols")
-    return _from_first_filled(spaced)
-
-
-def _from_first_filled(spaced: list[str]) -> list[str]:
-    return spaced[next(i for i, line in enumerate(spaced) if line) :]
-
-
-def _without_title(spaced: list[str]) -> tuple[list[str], list[str]]:
-    """A title is words with a blank line below them, over lines that have no spaces."""
-    blank = next((i for i, line in enumerate(spaced[:_TITLE_LINES]) if line in BLANK), 0)
-    if not blank or not any(spaced[blank + 1 : blank + _TITLE_LINES]):
-        return [], spaced
-    titles, rest = spaced[:blank], spaced[blank + 1 :]
-    if not all(map(_PROSE.match, titles)) or any(" " in line for line in set(rest)):
-        return [], spaced
-    return titles, _from_first_filled(rest)
+    return from_first_filled(spaced)
 
 
 def _from_spaced(spaced: list[str], layout: DataOptions) -> Readings:
@@ -141,14 +128,16 @@ def _from_spaced(spaced: list[str], layout: DataOptions) -> Readings:
     if is_one_column and lines != "trials":
         return _from_one_column(spaced, table, layout)
     if layout.names_columns:
-        skipped = ["skipped empty rows, which end no trial"] if "" in spaced[_TITLE_LINES:] else []
+        skipped = ["skipped empty rows, which end no trial"] if "" in spaced[TITLE_LINES:] else []
         return with_notes(from_table(table, layout), *skipped)
     if separator is None and lines is None:
         _refuse_decimal_commas(rows)
         if len(table) > 1 and heading_row(table) is not None:
             return from_table(table, layout)
-        _refuse_unless_trials(table, mark == " " and not layout.are_numbers)
-    return _from_fields(table, lines)
+    top = title_rows(table) if separator is None else 0
+    if separator is None and lines is None:
+        _refuse_unless_trials(table[top:], mark == " " and not layout.are_numbers)
+    return with_notes(_from_fields(table[top:], lines), *unused("line", rows[:top]))
 
 
 def _refuse_decimal_commas(rows: list[str]) -> None:
@@ -166,14 +155,15 @@ def _refuse_decimal_commas(rows: list[str]) -> None:
 
 def _separator_in(rows: list[str]) -> str | None:
     """The mark that most of the last rows hold, or else a space, or None."""
-    last = rows[-_SAMPLED_LINES:]
+    # Spaces in the first line alone are those of a heading, and a comma there is that of a title.
+    below_first = rows[1 : 1 + _SAMPLED_LINES] or rows
+    is_spaced = any(" " in row.strip() for row in below_first)
+    last = (rows[1:] if is_spaced and len(rows) > 1 else rows)[-_SAMPLED_LINES:]
     sample = "\n".join(row.strip() for row in last)
     marks = [mark for mark in "\t;," if mark in sample]
     if marks:
         return max(marks, key=lambda mark: sum(mark in row for row in last))
-    # Spaces in the first line alone are those of a heading.
-    below_first = rows[1 : 1 + _SAMPLED_LINES] or rows
-    return " " if any(" " in row.strip() for row in below_first) else None
+    return " " if is_spaced else None
 
 
 def _split(rows: list[str], mark: str) -> list[list[str]]:
@@ -206,7 +196,7 @@ def _from_undivided(spaced: list[str], rows: list[str], lines: str | None) -> Re
 def _below(headings: list[str], spaced: list[str]) -> list[str]:
     """The lines after the headings, and after the blank lines that follow those."""
     for _ in headings:
-        spaced = _from_first_filled(_from_first_filled(spaced)[1:])
+        spaced = from_first_filled(from_first_filled(spaced)[1:])
     return spaced
 
 
