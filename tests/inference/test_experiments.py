@@ -239,6 +239,13 @@ def test_a_word_in_any_case_is_one_symbol(cli, tmp_path):
     assert "period 3: Left right left" in kept.stdout
 
 
+@pytest.mark.parametrize("slip", ["left.", "\uff4c\uff45\uff46\uff54"])
+def test_a_slip_in_typing_a_word_makes_no_new_symbol(seeded, tmp_path, slip):
+    path = column_file(tmp_path / "a.csv", [slip, "right", *["left", "right"] * 20])
+    assert seeded.identify(path, column="choice").alphabet == ("left", "right")
+    assert slip in seeded.identify(path, column="choice", case="keep").alphabet
+
+
 @pytest.mark.parametrize("pair", [("L", "l"), ("AA", "aa"), ("AaBb", "aabb")])
 def test_cells_whose_case_may_have_a_meaning_are_asked_about(seeded, tmp_path, pair):
     path = column_file(tmp_path / "a.csv", [*pair, "R"] * 20)

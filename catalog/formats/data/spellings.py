@@ -1,6 +1,7 @@
-"""Names in data that differ only by letter case: one name that was typed two ways, or two names."""
+"""Names in data that differ only as typing does: one name that was typed two ways, or two names."""
 
 from collections.abc import Mapping
+from unicodedata import normalize
 
 from catalog.errors import InputError
 from catalog.formats.shared.reading import listed
@@ -22,7 +23,7 @@ def usual_spellings(
     """
     groups: dict[str, list[str]] = {}
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        groups.setdefault(" ".join(name.lower().split()), []).append(name)
+        groups.setdefault(_essence(name, are_cells), []).append(name)
     usual: dict[str, str] = {}
     for commonest, *others in groups.values():
         is_text = len(commonest) == 1 and not are_cells
@@ -38,6 +39,13 @@ def usual_spellings(
         return {}, []
     meant = listed(dict.fromkeys(usual.values()))
     return usual, [f"read {listed(usual)} as {meant}; --case keep tells them apart"]
+
+
+def _essence(name: str, are_cells: bool) -> str:
+    """The name without case or spacing. A word in a cell also loses wide letters and a stop."""
+    if are_cells and _is_word(name):
+        name = normalize("NFKC", name).removesuffix(".")
+    return " ".join(name.lower().split())
 
 
 def _is_word(name: str) -> bool:
