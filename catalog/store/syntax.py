@@ -229,7 +229,8 @@ class _Parser:
     def whole(self) -> Node:
         node = self.group("or", 0) if self.tokens else Group("and", ())
         if self.tokens:
-            raise self.expected("`and` or `or`")
+            cause = self.expected("`and` or `or`")
+            raise InputError(f"{cause}; a value of several words goes in quotes")
         return node
 
     def group(self, operator: str, depth: int) -> Node:

@@ -131,6 +131,7 @@ def test_what_cannot_be_decided_is_counted_and_listed(empty, tmp_path, monkeypat
         ("states = two", "number"),
         ("(states = 2", r"`\)`"),
         ("states = 2 symbols = 2", "`and` or `or`"),
+        ("fields.group = Drug A", "goes in quotes"),
         ("name = 'open", "cannot read"),
         ("(" * 50 + "named" + ")" * 50, "nests"),
         ("named or " * 500 + "named", "at most"),
