@@ -111,6 +111,30 @@ def test_a_table_is_no_word(catalog):
         catalog.probability("even", np.ones((2, 3), int))
 
 
+@pytest.mark.parametrize("row", [list, tuple, np.array, lambda row: "".join(map(str, row))])
+def test_a_batch_is_no_word_of_unknown_symbols(catalog, row):
+    batch = [row([1, 0, 1]), row([1, 1, 0])]
+    with pytest.raises(InputError, match=r"is a word.*file="):
+        catalog.probability("golden-mean", batch)
+    assert catalog.probability("golden-mean", ["1", "10"]).unknown_symbols == ("10",)
+
+
+def test_rare_edges_of_an_array_count_in_its_entropy_rate(catalog):
+    # Two parts meet through one edge each way, so the flows along those two are equal.
+    parts, chain = (stochastic(4, 4), stochastic(5, 5, 1)), np.zeros((9, 9))
+    chain[:4, :4], chain[4:, 4:] = parts
+    chain[0, 4], chain[4, 0] = 1.2345678912345e-20, 3.9876543219876e-20
+    weights = [
+        1 / (stationary(parts[0])[0] * chain[0, 4]),
+        1 / (stationary(parts[1])[0] * chain[4, 0]),
+    ]
+    rates = [-stationary(part) @ (part * np.log2(part)).sum(axis=1) for part in parts]
+    subject = catalog.resolve(chain)
+    for entry in catalog.show(subject, only="entropy_rate"), catalog.show(chain):
+        assert entry["entropy_rate"].value == pytest.approx(np.average(rates, weights=weights))
+    assert "validated" not in vars(subject)
+
+
 @pytest.mark.parametrize("rare", [F(1, 2), F(1, 10**60), F(1, 10**200), F(1, 10**400)])
 def test_a_state_that_underflows_in_a_dense_machine_comes_back(rare):
     """After n 0s, B is rare^n times as likely as it was, and only B emits 2."""

@@ -16,7 +16,7 @@ from catalog.service.refs import Ref, resolve
 from catalog.service.results import Real, Symbols
 from catalog.service.session import Session
 from catalog.theory.words.conditional import continuations, likelihood
-from catalog.theory.words.spelling import read_word, word_text
+from catalog.theory.words.spelling import ONE_WORD, read_word, word_text
 from catalog.views.blocks import (
     Block,
     Line,
@@ -182,7 +182,9 @@ def _read_array(word: object, index: dict[str, int]) -> tuple[Symbols, "ndarray"
 
     entries = np.asarray(word)
     if sum(length > 1 for length in entries.shape) > 1:
-        raise InputError(f"the word has the shape {entries.shape}; give one row or one column")
+        raise InputError(
+            f"the word has the shape {entries.shape}, not one row or one column; {ONE_WORD}"
+        )
     entries = entries.ravel()
     items: Iterable[object]
     if entries.dtype.kind in "iu" and 0 <= entries.min(initial=0) <= entries.max(initial=0) < _FEW:

@@ -25,7 +25,7 @@ from catalog.theory.measures.spectra import MINIMAL_STATES, smallest_presentatio
 from catalog.theory.measures.value import UNKNOWN, Reason, Value, between, bounded, exact, rounded
 from catalog.theory.process import Process
 from catalog.theory.rounding.balance import is_balanced, is_chain
-from catalog.theory.rounding.faint import faint_below
+from catalog.theory.rounding.faint import has_residues
 from catalog.theory.rounding.resolution import NoGapError
 from catalog.theory.rounding.resolving import (
     Resolved,
@@ -278,7 +278,7 @@ def of_any_generator(machine: Machine, names: Sequence[str]) -> dict[str, Value]
     """
     if set(names) != {"entropy_rate"} or not machine.is_unifilar:
         return None
-    if machine.noise and machine.arrays.floats.min() < faint_below(machine.noise):
+    if machine.noise and has_residues(machine):
         return None
     process = Process("", "finite", machine)
     analysis = RoundedAnalysis(Resolved(process, machine)) if machine.noise else Analysis(process)

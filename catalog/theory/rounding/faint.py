@@ -58,6 +58,13 @@ def without_residues(machine: Machine) -> Machine:
     return machine if all(kept) else _cleared(machine, kept)
 
 
+def has_residues(machine: Machine) -> bool:
+    """Whether `without_residues` would drop an edge of an HMM."""
+    floats = machine.arrays.floats
+    faint = floats[floats < faint_below(machine.noise)]
+    return any(_is_residue(p, machine) for p in faint.tolist())
+
+
 def _is_residue(p: float, machine: Machine) -> bool:
     """A float32 is often a float64 that was cast, so it may hold the residues of either type."""
     if p < FAINTEST:

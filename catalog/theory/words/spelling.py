@@ -8,6 +8,7 @@ from unicodedata import normalize
 from catalog.errors import InputError, quoted
 
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,17}")
+ONE_WORD = "give one word at a time, or give `probability` a batch of them as file="
 
 
 def word_text(symbols: Sequence[str]) -> str:
@@ -48,9 +49,19 @@ def read_word(word: str | Iterable[object], alphabet: Iterable[str]) -> tuple[st
 
     items = [word] if isinstance(word, str) else list(word)
     try:
-        return tuple(map(read, items))
+        symbols = tuple(map(read, items))
     except TypeError:
-        return tuple(map(read.__wrapped__, items))
+        symbols = tuple(map(read.__wrapped__, items))
+    if items and known.isdisjoint(symbols) and _is_word(items[0], known):
+        raise InputError(f"{quoted(symbols[0])} is a word, where one symbol belongs; {ONE_WORD}")
+    return symbols
+
+
+def _is_word(item: object, known: set[str]) -> bool:
+    """Whether an item is a sequence itself, as each row of a batch is."""
+    if isinstance(item, str):
+        return len(item) > 1 and known.issuperset(item)
+    return isinstance(item, Sequence) or getattr(item, "ndim", 0) > 0
 
 
 def _symbol_of(item: object, known: set[str]) -> str:
