@@ -32,6 +32,7 @@ SNIFFED_BYTES = 1 << 16
 """How much of a file's beginning is enough to tell its format."""
 
 _LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{.*\}\s*+(?<=\n)\{")
+_JSON_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?\s*+\{\s*+"\w++"\s*+:')
 _WORTH_PAUSING = 100_000
 """The garbage collector rests while a file of more bytes is parsed."""
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
@@ -70,6 +71,9 @@ def recognise(content: bytes, filename: str, options: ReadOptions) -> Format:
     if _TIKZ.search(content, 0, SNIFFED_BYTES) and not re.match(LATEX_MATRIX, content):
         raise InputError(_TIKZ_REFUSAL)
     found = format_of_suffix(filename) or _format_of_content(content)
+    # A command's output is JSON, whatever the file that it is sent to is called.
+    if found.name in ("txt", "csv") and _JSON_OBJECT.match(content):
+        found = FORMATS["json"]
     if found.name == "json" and _LINES.match(content):
         return FORMATS["jsonl"]
     if found.name == "tikz" and re.match(LATEX_MATRIX, content):

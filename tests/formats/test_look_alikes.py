@@ -237,6 +237,36 @@ def test_a_header_in_a_comment_names_the_columns(in_header, in_rows):
     assert process_in(text, "a.txt") == chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]], "abc")
 
 
+@pytest.mark.parametrize("between", [" ", ","])
+@pytest.mark.parametrize(
+    "edges",
+    [
+        "S S 0 1-p; S T x p; T S x 1",
+        "S T x p; S S 0 1-p; T S x 1",
+        "S T x 1-p; S S 0 p; T S x 1",
+        "U V x p; U U 0 1-p; V U x 1",
+    ],
+)
+def test_an_edge_in_letters_is_no_header(catalog, tmp_path, edges, between):
+    file = tmp_path / "family.txt"
+    file.write_text(edges.replace("; ", "\n").replace(" ", between))
+    assert catalog.compare(f"{file}:p=1/2", "A A 0 1/2; A B x 1/2; B A x 1").same
+
+
+def test_a_header_in_letters_may_stand_over_states_of_those_names():
+    assert process_in("s t x p\ns s 0 .5\ns t 1 .5\nt s 1 1", "a.txt") == process(EVEN)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_json_is_read_whatever_its_file_is_called(cli, name):
+    assert process_in(cli("export", "even").stdout, name) == process(EVEN)
+
+
+def test_a_saved_report_is_refused_with_its_mend(cli):
+    with pytest.raises(InputError, match=r"plain text.*-o FILE"):
+        process_in(cli("minimize", "even").stdout, "a.json")
+
+
 def test_a_remark_on_edges_is_no_header():
     assert process_in("# to A from B\nA A 0 .5\nA B 1 .5\nB A 1 1", "a.txt") == process(EVEN)
 

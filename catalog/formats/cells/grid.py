@@ -3,6 +3,7 @@
 Text, CSV, workbooks, nested lists and DataFrames are all split into rows, and end here.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -16,7 +17,7 @@ from catalog.formats.cells.layout import PlacedMatrix, matrix_in
 from catalog.formats.cells.rows import TITLE, Row, text_of, trimmed, unused_lines
 from catalog.formats.options import DEFAULTS, ReadOptions
 from catalog.formats.shared.emitting import state_emitting
-from catalog.formats.shared.fields import role_in_title
+from catalog.formats.shared.fields import fields_of, role_in_title
 from catalog.formats.shared.matrices import chain_of, hmm_of, stated_axes
 from catalog.formats.shared.numerals import (
     approximate,
@@ -31,6 +32,7 @@ from catalog.theory.validation import Draft, validate
 Reading = Callable[[], Draft]
 
 _EDGE_WIDTHS = frozenset({3, 4})
+_NAME = re.compile(r"\b[^\W\d]\w*")
 _EITHER = (
     "these numbers make a machine both as a transition matrix and as a list of edges; "
     "say which with --axes from,to (a matrix) or --labels {} (edges)"
@@ -57,7 +59,8 @@ def from_cells(rows: Sequence[Row], options: ReadOptions, listed: Reading | None
     if stacked:
         return _from_stacked(stacked, rows, options)
     rows = without_row_numbers(rows)
-    header = next((i for i, (_, cells) in enumerate(rows[: TITLE.size]) if is_header(cells)), None)
+    headers = (i for i, (_, cells) in enumerate(rows[: TITLE.size]) if is_header(cells))
+    header = next((i for i in headers if not _is_lettered_edge(rows, i)), None)
     # In a list of lists, states called `s` and `t` are likelier than a header.
     if listed and header is not None and rows[header][1][1] in {cells[0] for _, cells in rows}:
         header = None
@@ -139,6 +142,19 @@ def could_be_matrix(edges: Sequence[Sequence[str]]) -> bool:
         matrix = None if _is_no_matrix(rows) else _matrices(rows, DEFAULTS)
         return matrix is not None and _outcome(matrix, DEFAULTS) == "valid"
     return False
+
+
+def _is_lettered_edge(rows: Sequence[Row], place: int) -> bool:
+    """Whether what looks like a header, such as `S T x p`, is an edge from the state S to T."""
+    cells = trimmed(rows[place][1])
+    if len(cells) not in _EDGE_WIDTHS or len(cells[0]) != 1 or len(cells[1]) != 1:
+        return False
+    others = [other for i, (_, other) in enumerate(rows) if i != place]
+    if all(other[0] != cells[1] for other in others) or _labels_both_axes(cells, rows[place + 1 :]):
+        return False
+    # A parameter comes again in the state's other edges, since they sum to 1.
+    names = {name for other in others for cell in other[3:] for name in _NAME.findall(cell)}
+    return len(fields_of(cells)) < len(cells) or not names.isdisjoint(cells[3:])
 
 
 def _labels_both_axes(top: Sequence[str], body: Sequence[Row]) -> bool:

@@ -69,6 +69,8 @@ def parsed(text: str, by_hand: bool = False) -> Any:
             cause = "more follows the first value; for one machine a line, use --input-format jsonl"
         elif error.pos >= len(text.rstrip()):
             cause = "it ends too soon; is the file cut short?"
+        elif text[:1].isalnum() and error.pos == 0:
+            cause = "it is plain text; to save a command's machine and not its report, use -o FILE"
         else:
             cause += f" before {quoted(text[error.pos : error.pos + 20].rstrip())}"
             cause += "; JSON allows no comments, single quotes or trailing commas"
