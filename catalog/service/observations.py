@@ -186,6 +186,6 @@ def _readings(item: DataItem, layout: DataOptions) -> "Readings":
 
 
 def _natural_order(labels: tuple[str, ...]) -> list[list[tuple[int, str]]]:
-    """m2 comes before m10."""
-    pieces = (re.split(r"([0-9]+)", label) for label in labels)
+    """m2 comes before m10, and so does m007."""
+    pieces = (re.split(r"0*([0-9]+)", label) for label in labels)
     return [[(len(piece) * (i % 2), piece) for i, piece in enumerate(each)] for each in pieces]

@@ -57,6 +57,28 @@ def test_a_trial_number_that_counts_rows_is_their_order():
     assert words(read_sequences(table, column="state")) == ["011011110000", "111100001101"]
 
 
+def test_a_shuffled_count_under_any_name_is_asked_about():
+    table = SHUFFLED.rename(columns={"t": "press_no"})
+    with pytest.raises(InputError, match=r"--time 'press_no'.*--time none"):
+        read_sequences(table, column="state")
+    assert words(read_sequences(table, column="state", time="press_no")) == sorted(TRIALS.values())
+    # pandas' own numbers of the rows have no heading.
+    saved = SHUFFLED.drop(columns="t").to_csv().encode()
+    with pytest.raises(InputError, match="--time 'column 1'"):
+        read_sequences(saved, column="state")
+    assert words(read_sequences(saved, column="state", time="column 1")) == sorted(TRIALS.values())
+
+
+def test_stimuli_in_a_random_order_beside_a_count_are_no_clock():
+    table = TABLE.rename(columns={"t": "press_no"}).assign(stimulus=[3, 0, 5, 1, 4, 2] * 4)
+    assert words(read_sequences(table, column="state")) == sorted(TRIALS.values())
+
+
+def test_subjects_are_in_the_order_of_their_numbers():
+    table = pd.DataFrame({"subject": ["12", "007", "8b"] * 2, "state": list("aaabbb")})
+    assert list(sets(table, "subject", column="state")) == ["007", "8b", "12"]
+
+
 def test_a_dropped_row_ends_its_trial():
     assert words(read_sequences(TABLE[:6].drop(2), column="state")) == ["01", "011"]
 

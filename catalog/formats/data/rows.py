@@ -39,6 +39,8 @@ IDENTIFIER = re.compile(
 _CALENDAR = re.compile(r"(?i)(?:date|day|year)(?!time).*")
 _SHORTEST_STRETCH = 4
 """A value that fewer rows share, on average, is a coarse time, and labels no trial."""
+_FEWEST_COUNTED = 5
+"""Fewer rows may hold different whole numbers that follow one another by chance."""
 _MOSTLY = 2 / 3
 """A clock rises at this share of its steps, as it does in trials of three rows or more."""
 _JITTER = 0.12
@@ -80,6 +82,8 @@ def arranged(columns: Columns, size: int, layout: DataOptions) -> Arrangement:
     order = np.argsort(group, kind="stable")
     ends = np.diff(group[order]) != 0
     sorted_by = _clock_to_sort_by(clocks, group, order, ends, layout)
+    if not (clocks or layout.time or layout.bin):
+        _refuse_if_shuffled(others, group, order, ends)
     notes += [note for names, _ in labels.values() for note in look_alikes(names, "labels")]
     if sorted_by:
         order = _in_time_order(clocks[sorted_by], group, order, ends)
@@ -257,7 +261,28 @@ def _clock_to_sort_by(
         mend = f"sort them with --time {quoted(name)}"
     else:
         mend = "some times repeat or are missing; name all that tells trials apart with --trial"
-    raise InputError(
+    raise _out_of_order(name, mend)
+
+
+def _refuse_if_shuffled(columns: Columns, group: Rows, order: Rows, ends: Flags) -> None:
+    """A column that numbers each trial's rows out of order may be their clock, under any name.
+
+    It may as well number stimuli that came in a random order, so it is never sorted by unasked.
+    """
+    if np.bincount(group).max() < _FEWEST_COUNTED:
+        return
+    for name, cells in columns.items():
+        numbers = times_in(cells) if cells[0].strip().isdecimal() else None
+        if numbers is None or (_steps(numbers, order, ends) == 1).all():
+            continue
+        if (_steps(numbers, np.lexsort((numbers, group)), ends) == 1).all():
+            clocks = (times for times in map(times_in, columns.values()) if times is not None)
+            if not any((_steps(times, order, ends) > 0).all() for times in clocks):
+                raise _out_of_order(name, f"sort them with --time {quoted(name)}")
+
+
+def _out_of_order(name: str, mend: str) -> InputError:
+    return InputError(
         f"the rows are not in order of {quoted(name)}; {mend}, or keep their order with --time none"
     )
 

@@ -182,8 +182,10 @@ def column_number(column: str, headings: list[str], option: str) -> int:
             raise InputError(f"several columns are named {quoted(column)}; give {option} a number")
         if found:
             return found[0]
-    if column.isdecimal() and len(column) < 10 and 1 <= int(column) <= len(headings):
-        return int(column) - 1
+    # Messages call a column without a heading `column 1`.
+    number = column.removeprefix("column ")
+    if number.isdecimal() and len(number) < 10 and 1 <= int(number) <= len(headings):
+        return int(number) - 1
     raise InputError(f"it has no column {quoted(column)}; {option} takes {_choices(headings)}")
 
 
