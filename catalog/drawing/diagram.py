@@ -28,6 +28,8 @@ ARROWS = Limit(300, "pairs of joined states", "A diagram", _PAST)
 
 _BETWEEN_PANELS = 48
 _DASHED = {"style": "dashed"}
+_WHOLE_POWER = re.compile(r"(?:\^|\*\*)([0-9]+)(?![\w.^]|\*\*)")
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Panel(NamedTuple):
@@ -80,7 +82,7 @@ def probability_text(written: str) -> str:
     try:
         value = read_number(written).value
     except InputError:
-        return written
+        return _WHOLE_POWER.sub(lambda power: power[1].translate(_RAISED), written)
     if isinstance(value, Algebraic):
         radical = re.sub(r"sqrt\((\d+)\)", r"√\1", str(value)).replace(" ", "").replace("*", "")
         return (radical if len(radical) <= 9 else f"≈{float(value):.4g}").replace("-", "−")

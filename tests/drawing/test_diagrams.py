@@ -138,6 +138,11 @@ def test_a_rounded_probability_says_so(written, shown):
     assert probability_text(written) == shown
 
 
+def test_a_whole_power_of_a_parameter_is_raised():
+    shown = [probability_text(written) for written in ("1 - α^2", "p**12", "p^0.5")]
+    assert shown == ["1 - α²", "p¹²", "p^0.5"]
+
+
 def test_merged_states_share_a_colour():
     given = machine("t a 1 1; a b 1 1; b c 0 1/2; b c 1 1/2; c d 1 1; d a 0 1/2; d a 1 1/2")
     nodes = groups(merge_diagram(given, derive(given)), "node")
