@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from disguises import change_of_basis, machine_from
+from scipy.stats import entropy
 
 from catalog.formats.constructions import constructed
 from catalog.theory.measures.rounded import RoundedAnalysis
@@ -46,3 +47,26 @@ def test_a_cold_ising_chain_keeps_every_state_and_edge(couplings, field):
         draft = constructed(f"ising:J={couplings},h={field},T={temperature}")
         found = resolve(validate(draft).machine).process.epsilon_machine
         assert (len(found), found.size) == (states, 2 * states)
+
+
+@pytest.mark.parametrize("only", [None, "entropy_rate"])
+def test_an_edge_of_few_bits_stays_if_it_joins_parts_that_seldom_meet(catalog, only):
+    there, back = 15 * 2.0**-29, 3.71234e-9
+    chain = np.zeros((4, 4))
+    chain[:2, :2], chain[2:, 2:] = [0.5, 0.5], [0.1, 0.9]
+    chain[0, 2], chain[1, 2], chain[3, 0] = there, back, back
+    # The flows between the parts balance, and each part is a coin.
+    weights = [1 / (0.5 * there + 0.5 * back), 1 / (0.9 * back)]
+    expected = np.average([1, entropy([0.1, 0.9], base=2)], weights=weights)
+    rate = catalog.show(chain.astype(np.float32), only=only)["entropy_rate"]
+    assert rate.lower <= expected <= rate.upper < expected + 1e-3
+
+
+def test_a_sticky_hmm_keeps_the_faint_edges_that_move_it(catalog):
+    there, back = 1.2345678912345e-13, 3.9876543219876e-13
+    emissions = np.array([[0.01 * 2**0.5, 1 - 0.01 * 2**0.5], [0.5**0.5, 1 - 0.5**0.5]])
+    hmm = {"T": np.array([[1 - there, there], [back, 1 - back]]), "E": emissions}
+    expected = np.average(entropy(emissions, base=2, axis=1), weights=[back, there])
+    assert catalog.show(hmm, only="entropy_rate")["entropy_rate"].value == pytest.approx(
+        expected, abs=1e-6
+    )

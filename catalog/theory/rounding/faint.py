@@ -45,8 +45,8 @@ def without_faint_edges(machine: Machine, noise: float) -> Machine:
 def without_residues(machine: Machine) -> Machine:
     """An HMM without the faint edges that arithmetic may have left. It keeps all its states.
 
-    Any other faint edge is a rare event, and stays. Raises NoGapError if the edges that would go
-    decide which states the process visits.
+    Any other faint edge is a rare event, and stays. All stay if they change how often states are
+    visited. Raises NoGapError if they decide which states are visited at all.
 
     >>> from catalog.theory.validation import machine_of
     >>> without_residues(machine_of("A A 0 1; A A 1 5.551115123125783e-17"))
@@ -59,7 +59,7 @@ def without_residues(machine: Machine) -> Machine:
 
 
 def has_residues(machine: Machine) -> bool:
-    """Whether `without_residues` would drop an edge of an HMM."""
+    """Whether an HMM has an edge that arithmetic may have left of a zero."""
     floats = machine.arrays.floats
     faint = floats[floats < faint_below(machine.noise)]
     return any(_is_residue(p, machine) for p in faint.tolist())
@@ -83,11 +83,11 @@ def _has_few_bits(p: float, most: int, noise: float) -> bool:
 
 
 def _cleared(machine: Machine, kept: list[bool]) -> Machine:
-    """With only the edges that are kept, if it then visits the same states."""
+    """With only the edges that are kept, if it then visits the same states, and as often."""
     cleared = _with_edges(machine, kept)
     before, after = (recurrent_classes(each.successors()) for each in (machine, cleared))
     if before == after:
-        return cleared
+        return machine if any(_reweighs(machine, cleared, each) for each in before) else cleared
     # A fit may leave states that only faint edges enter. They go too, if nothing stays in them.
     if len(before) == len(after) == 1 and not machine.is_unifilar:
         weights = dict(zip(before[0], stationary(machine.restricted(before[0])).probabilities))
@@ -95,6 +95,16 @@ def _cleared(machine: Machine, kept: list[bool]) -> Machine:
         if staying > 1 - resolution_of(machine.noise).relative:
             return cleared
     raise NoGapError("edges that are within the noise of 0 decide which states it visits")
+
+
+def _reweighs(machine: Machine, cleared: Machine, states: list[int]) -> bool:
+    """Whether the dropped edges change how often these states are visited.
+
+    They do where they carry a share of the flow between parts that seldom meet.
+    """
+    old, new = (stationary(each.restricted(states)).probabilities for each in (machine, cleared))
+    change = sum(abs(float(p) - float(q)) for p, q in zip(old, new))
+    return change > max(machine.noise, DOUBLE.relative)
 
 
 def _with_edges(machine: Machine, kept: list[bool]) -> Machine:

@@ -24,13 +24,13 @@ from catalog.theory.algebra.graph import recurrent_classes
 from catalog.theory.algebra.stationary import exact_stationary
 from catalog.theory.epsilon.canonical import canonical_form
 from catalog.theory.epsilon.ghmm import with_stationary_start
-from catalog.theory.epsilon.refinement import followed, merged
+from catalog.theory.epsilon.refinement import followed
 from catalog.theory.machine import Machine, disjoint_union
 from catalog.theory.process import Process, mixture
 from catalog.theory.rounding.faint import has_faint_edges, without_faint_edges, without_residues
 from catalog.theory.rounding.merging import partitions
 from catalog.theory.rounding.resolution import NoGapError, resolution_of
-from catalog.theory.rounding.unsplitting import unsplit
+from catalog.theory.rounding.unsplitting import merged_by_weight, unsplit
 
 if TYPE_CHECKING:
     from catalog.theory.rounding.minimal import Numerics
@@ -172,7 +172,7 @@ def resolve_ergodic(machine: Machine) -> Resolved:
 
 def _resolve_unifilar(machine: Machine) -> Resolved:
     coarse, fine = partitions(machine, resolution_of(machine.noise))
-    smaller = merged(machine, fine)
+    smaller = merged_by_weight(machine, fine)
     if coarse != fine:
         reason = "some of its states are neither one within the noise nor clearly two"
         process = Process(_NO_ID, "undetermined", smaller, reason)

@@ -13,7 +13,7 @@ from math import log
 from catalog.errors import LimitError
 from catalog.theory.algebra.partition import number_classes
 from catalog.theory.algebra.stationary import stationary
-from catalog.theory.epsilon.refinement import followed, simplify
+from catalog.theory.epsilon.refinement import followed, merged, simplify
 from catalog.theory.machine import Machine
 from catalog.theory.rounding.merging import cut_at_gaps, spread_is_within
 from catalog.theory.rounding.rationals import plain_row
@@ -48,6 +48,21 @@ def unsplit(machine: Machine) -> tuple[Machine, Sequence[int | None]]:
             if len(machine) == states:
                 break
     return machine, places
+
+
+def merged_by_weight(machine: Machine, block_of: list[int]) -> Machine:
+    """A unifilar machine with each block as one state, which is visited as often as they were.
+
+    Rare edges may agree within the noise and yet be many times one another. One state's cannot then
+    stand for the rest, since they decide how long the process stays in each of its parts.
+    """
+    if max(block_of) + 1 < len(machine) and min(machine.floats) > 0:
+        rows = machine.arcs.by_state(list(map(log, machine.floats)))
+        if not spread_is_within(rows, block_of, WITHIN * machine.noise):
+            with suppress(LimitError):
+                if min(weights := stationary(machine).probabilities) > 0:
+                    return _averaged(machine, block_of, weights)
+    return merged(machine, block_of)
 
 
 def _edges(machine: Machine) -> list[Edge]:
