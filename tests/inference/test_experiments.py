@@ -74,6 +74,66 @@ def test_stimuli_in_a_random_order_beside_a_count_are_no_clock():
     assert words(read_sequences(table, column="state")) == sorted(TRIALS.values())
 
 
+CHOICES = pd.DataFrame({"trial": range(1, 401)}).assign(
+    choice=(np.random.default_rng(3).random(400) < 0.15).cumsum() % 2
+)
+SWITCHES = CHOICES.choice.diff().ne(0).cumsum()
+RUN_LENGTHS = CHOICES.groupby(SWITCHES).cumcount() + 1
+RANDOM = np.random.default_rng(4).random(400)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        CHOICES.assign(run_length=RUN_LENGTHS),
+        CHOICES.assign(target=CHOICES.trial % 8),
+        CHOICES.assign(rt=RANDOM).sort_values("rt").rename(columns={"trial": "nTrial"}),
+    ],
+)
+def test_counted_trials_stay_one_sequence_beside_other_columns(table):
+    assert words(read_sequences(table, column="choice")) == ["".join(map(str, CHOICES.choice))]
+
+
+@pytest.mark.parametrize(
+    ("table", "question"),
+    [
+        (CHOICES.assign(switches=SWITCHES), "'switches' changes often"),
+        (CHOICES.assign(bout=SWITCHES), "'bout' changes often"),
+        (CHOICES.assign(sequence=np.where(RANDOM < 0.5, "AB", "BA")), "'sequence' changes often"),
+        (CHOICES.assign(bout=SWITCHES).drop(columns="trial"), "where the symbol changes"),
+        (CHOICES.assign(length=RUN_LENGTHS).drop(columns="trial"), "where the symbol changes"),
+        (CHOICES.assign(time=RANDOM).sort_values("time"), "not in order of 'trial'"),
+        (
+            CHOICES.assign(onset=RANDOM.cumsum())
+            .drop(columns="trial")
+            .sort_values(["choice", "onset"]),
+            "where the symbol changes",
+        ),
+        (
+            CHOICES.assign(trial=np.arange(400) // 4, name=list("abcd") * 100),
+            "once for each 'name'",
+        ),
+        (
+            CHOICES.assign(trial=np.arange(400) // 4, phase=[1, 2, 3, 4] * 100),
+            "once for each 'phase'",
+        ),
+    ],
+)
+def test_columns_that_may_cut_or_order_the_rows_wrongly_are_asked_about(table, question):
+    with pytest.raises(InputError, match=question):
+        read_sequences(table, column="choice")
+
+
+def test_the_answers_to_those_questions_work():
+    table = CHOICES.assign(bout=SWITCHES)
+    assert len(read_sequences(table, column="choice", lines="joined").trials) == 1
+    assert len(read_sequences(table, column="choice", trial="bout").trials) == SWITCHES.max()
+    crossed = CHOICES.assign(trial=np.arange(400) // 4, name=list("abcd") * 100)
+    expected = sorted("".join(map(str, CHOICES.choice[first::4])) for first in range(4))
+    assert words(read_sequences(crossed, column="choice", trial="name", time="trial")) == expected
+    assert len(read_sequences(crossed, column="choice", trial="trial").trials) == 100
+
+
 def test_subjects_are_in_the_order_of_their_numbers():
     table = pd.DataFrame({"subject": ["12", "007", "8b"] * 2, "state": list("aaabbb")})
     assert list(sets(table, "subject", column="state")) == ["007", "8b", "12"]

@@ -7,7 +7,8 @@ from operator import itemgetter
 import numpy as np
 
 from catalog.errors import InputError, quoted
-from catalog.formats.data.rows import IDENTIFIER, TIME, arranged
+from catalog.formats.data.headings import IDENTIFIER, TIME
+from catalog.formats.data.rows import arranged
 from catalog.formats.data.trials import Readings, from_tokens, with_notes
 from catalog.formats.options import DataOptions
 from catalog.formats.shared.fields import TOTAL
@@ -150,7 +151,7 @@ def from_columns(headings: list[str], columns: list[list[str]], layout: DataOpti
         time=layout.time if layout.time in (None, "none") else exact(layout.time, "--time"),
     )
     others = {names[i]: cells for i, cells in enumerate(columns) if i != index}
-    order, starts, owners, notes = arranged(others, len(data), layout)
+    order, starts, owners, notes = arranged(others, data.codes.astype(np.intp), layout)
     lengths = np.diff(starts, append=len(data)).tolist()
     return replace(data, codes=data.codes[order], lengths=lengths, notes=(*notes,), owners=owners)
 
