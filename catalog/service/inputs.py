@@ -258,6 +258,8 @@ def _with_family(given: Input) -> Input:
 def looks_like_edges(text: str) -> bool:
     """Several edges, or a single one, which must be a loop."""
     first_edge = text.replace(";", "\n").partition("\n")[0].split()
+    if len(first_edge) > 4 and first_edge[1].endswith(("->", "→")):
+        del first_edge[1]
     several = ";" in text or "\n" in text
     has_formula = several and len(first_edge) > 4 and first_edge[4] in ("+", "-", "*", "/")
     return has_formula or (

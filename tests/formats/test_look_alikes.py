@@ -253,6 +253,27 @@ def test_an_edge_in_letters_is_no_header(catalog, tmp_path, edges, between):
     assert catalog.compare(f"{file}:p=1/2", "A A 0 1/2; A B x 1/2; B A x 1").same
 
 
+@pytest.mark.parametrize(
+    "edges", ["A A 1-p; A B p; B A 0.35; B B 0.65", "S T p; S S 1 - p; T S 0.35; T T 0.65"]
+)
+def test_three_columns_of_formulas_are_a_family_of_chains(catalog, tmp_path, edges):
+    file = tmp_path / "family.csv"
+    file.write_text("\n".join(",".join(edge.split(maxsplit=2)) for edge in edges.split("; ")))
+    assert catalog.show(f"{file}:p=0.15").id == chain(MOVES, sorted({edges[0], edges[-8]})).id
+
+
+def test_a_first_line_that_may_be_a_header_or_an_edge_is_asked_about():
+    edges = "S T obs\nS S miss\nT S miss"
+    with pytest.raises(InputError, match="may be a header or an edge"):
+        process_in(edges, "a.txt")
+    expected = process("S T obs 1/2; S S miss 1/2; T S miss 1")
+    assert process_in(f"source target symbol\n{edges}", "a.txt") == expected
+
+
+def test_edges_with_arrows_can_be_typed_as_a_ref(catalog):
+    assert catalog.compare("A -> A 0 0.5; A -> B 1 0.5; B -> A 1 1", EVEN).same
+
+
 def test_a_header_in_letters_may_stand_over_states_of_those_names():
     assert process_in("s t x p\ns s 0 .5\ns t 1 .5\nt s 1 1", "a.txt") == process(EVEN)
 

@@ -12,6 +12,7 @@ from catalog.formats.shared.fields import fields_of, refuse_transducer, refuse_u
 from catalog.formats.shared.numerals import (
     DECIMAL_COMMA,
     WHOLE_WITH_COMMA,
+    are_formulas,
     are_probabilities,
     is_number,
     number_in,
@@ -145,6 +146,8 @@ def _assumed_header(rows: Sequence[Row], options: ReadOptions) -> list[str]:
     if parts := stated_parts(options):
         return [*HEADER[:2], *parts]
     third = {cell.replace(",", ".") for cell in {cells[2] for _, cells in rows if len(cells) > 2}}
+    if are_formulas(third) and not any(any(cells[3:]) for _, cells in rows):
+        return [*HEADER[:2], "probability"]
     if not (options.normalize or are_probabilities(third)):
         return HEADER
     fourth = {cells[3] for _, cells in rows if len(cells) > 3} - {""}

@@ -60,7 +60,7 @@ def from_cells(rows: Sequence[Row], options: ReadOptions, listed: Reading | None
         return _from_stacked(stacked, rows, options)
     rows = without_row_numbers(rows)
     headers = (i for i, (_, cells) in enumerate(rows[: TITLE.size]) if is_header(cells))
-    header = next((i for i in headers if not _is_lettered_edge(rows, i)), None)
+    header = next((i for i in headers if listed or not _is_lettered_edge(rows, i)), None)
     # In a list of lists, states called `s` and `t` are likelier than a header.
     if listed and header is not None and rows[header][1][1] in {cells[0] for _, cells in rows}:
         header = None
@@ -153,8 +153,17 @@ def _is_lettered_edge(rows: Sequence[Row], place: int) -> bool:
     if all(other[0] != cells[1] for other in others) or _labels_both_axes(cells, rows[place + 1 :]):
         return False
     # A parameter comes again in the state's other edges, since they sum to 1.
-    names = {name for other in others for cell in other[3:] for name in _NAME.findall(cell)}
-    return len(fields_of(cells)) < len(cells) or not names.isdisjoint(cells[3:])
+    last = len(cells) - 1
+    formulas = [other[last] for other in others if len(other) > last and other[last] != cells[last]]
+    fields = fields_of(cells)
+    if len(fields) < len(cells) or any(cells[last] in _NAME.findall(each) for each in formulas):
+        return True
+    if "probability" not in fields:
+        raise InputError(
+            f"{quoted(text_of(rows[place]))} may be a header or an edge; put the header "
+            "`source target symbol` in its place, or above it"
+        )
+    return False
 
 
 def _labels_both_axes(top: Sequence[str], body: Sequence[Row]) -> bool:

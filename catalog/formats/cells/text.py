@@ -15,7 +15,12 @@ from catalog.formats.graphs import edge_list
 from catalog.formats.guard import guarded, unguarded
 from catalog.formats.options import ReadOptions, Written
 from catalog.formats.shared.fields import fields_of
-from catalog.formats.shared.numerals import are_probabilities, holds_number, with_expressions_whole
+from catalog.formats.shared.numerals import (
+    are_formulas,
+    are_probabilities,
+    holds_number,
+    with_expressions_whole,
+)
 from catalog.formats.shared.reading import (
     decoded,
     noted,
@@ -206,6 +211,7 @@ def write(draft: Draft, name: str | None) -> Written:
     header, rows = list(columns), list(zip(*columns.values()))
     misleading = (
         are_probabilities({row[2] for row in rows})
+        or are_formulas({row[2] for row in rows})
         or any(map(is_header, rows[: TITLE.size]))
         or any(are_probabilities([state]) for row in rows[:1] + rows[-1:] for state in row[:2])
         or could_be_matrix(rows)

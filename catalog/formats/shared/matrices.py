@@ -396,5 +396,8 @@ def _refuse_repeats(labels: Sequence[str]) -> None:
     for label in labels:
         if label in seen or not label:
             fault = f"the label {quoted(label)} occurs twice" if label else "a label is blank"
-            raise InputError(f"{fault} on one axis of a matrix; give each a name of its own")
+            raise InputError(
+                f"{fault} on one axis of a matrix; give each a name of its own, or if the rows are "
+                "edges, head them `source target symbol probability`"
+            )
         seen.add(label)

@@ -25,6 +25,7 @@ _OPEN_START = re.compile(r"[-−+*/^=]|where\Z|\w+=")
 _NUMBER = re.compile(NUMBER)
 _FLOAT32 = re.compile(rf"float32\(({NUMBER})\)")
 _INTEGER = re.compile(r"[+-]?\d+")
+_COMPLEMENT = re.compile(r"1 ?[-−] ?([^\W\d]\w*)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _PERCENT = re.compile(r"([+-]?(?:\d{1,20}(?:\.\d{0,20})?|\.\d{1,20}))\s*%")
 _NAMED = re.compile(r"(?i)(?:p|pr|prob|probability|w|weight) *= *")
@@ -76,6 +77,16 @@ def are_probabilities(texts: Collection[str]) -> bool:
     if all(map(_INTEGER.fullmatch, texts)):
         return False
     return all(is_number(text) or is_number(respelled(text)) for text in texts)
+
+
+def are_formulas(texts: Collection[str]) -> bool:
+    """Whether one text takes another from 1, as the probabilities of a family do.
+
+    >>> are_formulas({"p", "1 - p", "0.5"}), are_formulas({"1-2", "2"})
+    (True, False)
+    """
+    complements = filter(None, map(_COMPLEMENT.match, texts))
+    return any(found[1] in texts for found in complements)
 
 
 def respelled(text: str) -> str:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from catalog.errors import InputError, quoted
 from catalog.formats.shared.numerals import (
     approximate,
+    are_formulas,
     are_probabilities,
     is_fractional,
     is_number,
@@ -56,6 +57,8 @@ def hidden_probabilities(draft: Draft) -> str | None:
     if all(map(str.isdecimal, symbols)):
         are_percentages = sum_to(100, _amounts(draft, {symbol: symbol for symbol in symbols}))
         return "--labels probability --normalize" if are_percentages else None
+    if are_formulas(symbols):
+        return "--labels probability"
     numbers = {symbol: _EMBEDDED.findall(symbol[:100]) for symbol in symbols}
     if not all(numbers.values()):
         return None
