@@ -77,8 +77,12 @@ def read_column(texts: Iterable[str]) -> dict[str, FieldValue | None]:
 def as_value(thing: object) -> FieldValue | None:
     """The value of a Python or NumPy scalar. A string is text, unless it is an ISO date."""
     if getattr(thing, "size", None) == 1 and hasattr(thing, "item"):
-        is_time = getattr(getattr(thing, "dtype", None), "kind", "") == "M"
-        thing = str(thing) if is_time else thing.item()
+        kind = getattr(getattr(thing, "dtype", None), "kind", "")
+        if kind == "f" and hasattr(thing, "flat"):
+            # A float32 such as 3e-4 stands for its shortest decimal.
+            thing = float(str(thing.flat[0]))
+        else:
+            thing = str(thing) if kind == "M" else thing.item()
     if isinstance(thing, bytes):
         thing = thing.decode(errors="replace")
     if thing is None:

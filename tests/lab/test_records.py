@@ -359,3 +359,9 @@ def test_a_column_as_spreadsheets_save_it(cells, values, units):
 def test_dates_with_two_readings_are_refused():
     with pytest.raises(InputError, match=r"'day', such as '01/04/2026'.*YYYY-MM-DD"):
         read_table(b"subject,day\nm1,01/04/2026\nm2,02/04/2026")
+
+
+def test_a_float32_field_is_found_by_the_number_that_was_meant(empty, tmp_path):
+    np.savez(file := tmp_path / "fit.npz", T=[[0.5, 0.5], [1, 0]], lr=np.float32(3e-4))
+    empty.import_(file)
+    assert len(empty.list("fields.lr = 0.0003")) == 1

@@ -6,6 +6,7 @@ from itertools import islice
 from random import Random
 
 import numpy as np
+import pandas as pd
 import pytest
 from signed import random_hmm
 
@@ -240,3 +241,8 @@ def test_the_command(cli, seeded, tmp_path):
 def test_long_lines_are_the_rows_of_the_batch(catalog):
     lines = b"".join(catalog.sample("even", BLOCK + 5, 1).lines(2)).decode()
     assert lines == f"{catalog.sample('even', BLOCK + 5, 1, count=2)}\n"
+
+
+def test_the_rows_of_a_data_frame_are_the_sequences(catalog):
+    rows = [[2, 2, 0], [1, 0, 1]]
+    assert catalog.beliefs("mess3", pd.DataFrame(rows)).tokens.tolist() == rows

@@ -240,8 +240,8 @@ def beliefs(
 def _indices(sequences: str | Iterable[object], alphabet: Symbols) -> list[list[int]]:
     """One sequence, or several, each written as `probability` takes a word."""
     place = {symbol: i for i, symbol in enumerate(alphabet)}
-    if hasattr(sequences, "tolist"):
-        sequences = sequences.tolist()
+    if hasattr(sequences, "__array__"):
+        sequences = sequences.__array__().tolist()
     if not isinstance(sequences, Iterable):
         raise InputError(f"{quoted(sequences)} is no sequence; give text, a list or an array")
     items = [sequences] if isinstance(sequences, str) else list(sequences)
