@@ -1,6 +1,7 @@
 """Data as experiments produce them: tables of subjects, measurements, events, many files."""
 
 from csv import DictReader
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -122,6 +123,27 @@ def test_counted_trials_stay_one_sequence_beside_other_columns(table):
 def test_columns_that_may_cut_or_order_the_rows_wrongly_are_asked_about(table, question):
     with pytest.raises(InputError, match=question):
         read_sequences(table, column="choice")
+
+
+@pytest.mark.parametrize("rows", [40, 60, 120])
+@pytest.mark.parametrize("streak_of", [None, 1])
+def test_a_streak_cuts_no_short_table(rows, streak_of):
+    choices = [int(x) for x in "1111111011111111100111111111110111111111" * 3][:rows]
+    streaks = [1]
+    for before, choice in pairwise(choices):
+        goes_on = choice == (before if streak_of is None else streak_of)
+        streaks.append(streaks[-1] + 1 if goes_on else int(streak_of is None))
+    table = pd.DataFrame({"choice": choices, "streak": streaks})
+    with pytest.raises(InputError, match="'streak' would end a trial only where"):
+        read_sequences(table, column="choice")
+    counted = read_sequences(table.assign(trial=range(rows)), column="choice")
+    assert words(counted) == ["".join(map(str, choices))]
+
+
+def test_a_clock_parts_trials_that_all_start_with_one_symbol():
+    songs = ["iabab", "ibbab", "iaaba", "ibaba", "iabba", "ibaab"]
+    table = pd.DataFrame([row for song in songs for row in enumerate(song)], columns=["t", "x"])
+    assert words(read_sequences(table, column="x")) == sorted(songs)
 
 
 def test_the_answers_to_those_questions_work():

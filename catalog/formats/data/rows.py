@@ -100,7 +100,11 @@ def arranged(columns: Columns, symbols: Rows, layout: DataOptions) -> Arrangemen
         for name in (*others, *(() if layout.bin else layout.by)):
             if name in others:
                 cuts = _cuts(name, others[name], clocks.get(name), counted, order, ends)
-                if not layout.are_numbers and name != layout.time:
+                if (cuts & ~ends).any() and not layout.are_numbers and name != layout.time:
+                    if name not in clocks and _is_streak(others[name], symbols, order, ends):
+                        if not counted.any():
+                            raise _following_data(name)
+                        cuts = cuts & ~counted
                     _refuse_if_following_data(name, cuts, symbols[order], ends)
             else:
                 cuts = np.diff(_blocks(name, codes_of, clock)[order]) != 0
@@ -264,11 +268,31 @@ def _refuse_if_following_data(name: str, cuts: Flags, symbols: Rows, ends: Flags
     if not (len(at_cuts) and at_cuts.all() and len(between) >= _MANY_CUTS):
         return
     if not between.any() or (len(at_cuts) >= _MANY_CUTS and between.mean() < 1 / 2):
-        raise InputError(
-            f"{quoted(name)} would end a trial only where the symbol changes, as if it were made "
-            "from the data or the rows were sorted by them; name what tells sequences apart with "
-            "--trial, or what orders them with --time, or use neither with --lines joined"
-        )
+        raise _following_data(name)
+
+
+def _is_streak(cells: list[str], symbols: Rows, order: Rows, ends: Flags) -> bool:
+    """Whether the symbols alone say where a count rises: at each repeat, or at certain symbols.
+
+    That shows in a table whose few cuts show no pattern.
+    """
+    counts = times_in(cells)
+    if counts is None or (~ends).sum() < _MANY_CUTS:
+        return False
+    steps = steps_of(counts, order, ends)
+    before, after = symbols[order][:-1][~ends], symbols[order][1:][~ends]
+    return rises(steps) and any(
+        not np.isin(cause[steps <= 0], cause[steps > 0]).any()
+        for cause in (before == after, before, after)
+    )
+
+
+def _following_data(name: str) -> InputError:
+    return InputError(
+        f"{quoted(name)} would end a trial only where the symbol changes, as if it were made "
+        "from the data or the rows were sorted by them; name what tells sequences apart with "
+        "--trial, or what orders them with --time, or use neither with --lines joined"
+    )
 
 
 def _cuts(
