@@ -116,6 +116,8 @@ def _by_name(session: Session, ref: str, options: ReadOptions | None, seeds: boo
         chosen = Chosen(seed, {}) if seeds and seed.parameters else None
     elif options is not None and settings and os.path.isfile(name):  # noqa: PTH113
         chosen = _in_file(session, name, options)
+        if chosen is None:
+            raise InputError(f"{quoted(name)} has no parameters to set; name the file alone")
     else:
         return None
     if chosen and settings:

@@ -86,6 +86,12 @@ def test_members_by_name_and_by_file(empty, bursts):
         empty.show("bursts:p=2")
 
 
+def test_a_file_of_plain_numbers_has_no_parameters(empty, tmp_path):
+    (tmp_path / "coin.txt").write_text("A A 0 1/2; A A 1 1/2")
+    with pytest.raises(InputError, match="has no parameters to set"):
+        empty.show(f"{tmp_path / 'coin.txt'}:p=1/4")
+
+
 def test_find_names_a_member_with_other_symbols(another, bursts):
     another.import_(bursts)
     renamed = [[s, t, {"a": "2", "b": "0", "c": "1"}[x], p] for s, t, x, p in member("1/2", "1/4")]
