@@ -47,6 +47,11 @@ def _is_dated(cells: list[str]) -> bool:
     return cells[0].strip()[:1].isdigit()
 
 
+def refined(group: Rows, codes: Rows) -> Rows:
+    """The groups, each parted further by these codes."""
+    return np.unique(group * len(group) + codes, return_inverse=True)[1]
+
+
 def steps_of(times: Floats, order: Rows, ends: Flags) -> Floats:
     """From each row to the next of its trial."""
     return np.diff(times[order])[~ends]

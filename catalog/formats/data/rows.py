@@ -1,14 +1,14 @@
 """Which rows of a table make each trial, and in what order.
 
 Rows with the same labels, such as `subject` and `trial`, belong together wherever they stand. A
-column of times puts them in order. A trial also ends where another column says that it may: a
-needless cut loses little, but a join makes up words. Yet cuts that follow the data, as those of a
-column of run lengths do, hide words too. Where they may, the user is asked.
+column of times puts them in order. A trial also ends where another column says that it may:
+see `cuts`.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import reduce
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +16,21 @@ import numpy as np
 from catalog.errors import InputError, quoted
 from catalog.formats.data.clocks import (
     Columns,
-    Flags,
     Rows,
     clock_to_sort_by,
     clocks_in,
-    even_step,
     in_time_order,
+    refined,
     refuse_if_shuffled,
     rises,
     steps_of,
+)
+from catalog.formats.data.cuts import (
+    SHORTEST_STRETCH,
+    counted_on,
+    cuts_by,
+    refuse_if_following_data,
+    refuse_if_many,
 )
 from catalog.formats.data.headings import CALENDAR, IDENTIFIER, STAGE, TIME, is_trial_number
 from catalog.formats.data.spellings import usual_spellings
@@ -34,15 +40,6 @@ from catalog.formats.options import DataOptions
 from catalog.formats.shared.reading import listed
 from catalog.formats.shared.symbols import look_alikes
 from catalog.theory.inference.data import Floats
-
-_SHORTEST_STRETCH = 4
-"""A value that fewer rows share, on average, is a coarse time, and labels no trial."""
-_MANY_CUTS = 20
-"""Fewer cuts than this show no pattern."""
-_LONG_STRETCH = 50
-"""Cuts that leave so many rows between them, on average, hide few words."""
-_SKIP = 1.5
-"""A step of so many usual ones has passed over a row."""
 
 
 class Arrangement(NamedTuple):
@@ -72,15 +69,14 @@ def arranged(columns: Columns, symbols: Rows, layout: DataOptions) -> Arrangemen
     if layout.lines == "joined":
         others = {name: cells for name, cells in others.items() if name == layout.time}
     named = group
-    group, guessed = _by_identifiers(group, others, layout)
-    _refuse_if_breaking_count(guessed, named, others, layout)
-    others = {name: cells for name, cells in others.items() if name not in guessed}
-    codes_of |= {name: _labels(columns[name])[1] for name in guessed}
-    for name in guessed:
+    group, identifiers = _by_identifiers(named, others, layout)
+    others = {name: cells for name, cells in others.items() if name not in identifiers}
+    _refuse_if_breaking_count(identifiers, named, others, layout)
+    for name, codes in identifiers.items():
         if not (layout.are_numbers or is_trial_number(name)):
-            _refuse_if_following_data(
-                name, np.diff(codes_of[name]) != 0, symbols, np.diff(named) != 0
-            )
+            refuse_if_following_data(name, np.diff(codes) != 0, symbols, np.diff(named) != 0)
+    codes_of |= identifiers
+    guessed = list(identifiers)
 
     clocks = clocks_in(others, layout)
     order = np.argsort(group, kind="stable")
@@ -96,16 +92,12 @@ def arranged(columns: Columns, symbols: Rows, layout: DataOptions) -> Arrangemen
     if layout.lines != "joined":
         rising = (times for times in clocks.values() if (steps_of(times, order, ends) >= 0).all())
         clock = next(rising, np.zeros(size))
-        counted = _counted(clocks, order, ends)
+        counted = counted_on(clocks, order, ends)
+        in_order = symbols[order]
         for name in (*others, *(() if layout.bin else layout.by)):
             if name in others:
-                cuts = _cuts(name, others[name], clocks.get(name), counted, order, ends)
-                if (cuts & ~ends).any() and not layout.are_numbers and name != layout.time:
-                    if name not in clocks and _is_streak(others[name], symbols, order, ends):
-                        if not counted.any():
-                            raise _following_data(name)
-                        cuts = cuts & ~counted
-                    _refuse_if_following_data(name, cuts, symbols[order], ends)
+                checked = None if layout.are_numbers or name == layout.time else in_order
+                cuts = cuts_by(name, others[name], clocks.get(name), checked, counted, order, ends)
             else:
                 cuts = np.diff(_blocks(name, codes_of, clock)[order]) != 0
             if (cuts & ~ends).any():
@@ -162,60 +154,43 @@ def _required_labels(column: str, cells: list[str]) -> tuple[list[str], Rows]:
     return names, codes
 
 
-def _refined(group: Rows, codes: Rows) -> Rows:
-    return np.unique(group * len(group) + codes, return_inverse=True)[1]
-
-
 def _groups(labels: Iterable[Rows], size: int) -> Rows:
     """A number for each combination of the labels."""
-    return reduce(_refined, labels, np.zeros(size, dtype=np.intp))
+    return reduce(refined, labels, np.zeros(size, dtype=np.intp))
 
 
-def _by_identifiers(group: Rows, columns: Columns, layout: DataOptions) -> tuple[Rows, list[str]]:
-    """The groups, parted further by columns with names such as `subject`; and those columns."""
+def _by_identifiers(
+    group: Rows, columns: Columns, layout: DataOptions
+) -> tuple[Rows, dict[str, Rows]]:
+    """The groups, parted further by columns with names such as `subject`; and their labels."""
     # A column that numbers every row, as `trial` often does within a subject, is a clock.
     most = len(group) - 1 if layout.bin else len(group) / 2
-    parting = []
+    parting = {}
     for name in sorted(filter(IDENTIFIER.fullmatch, columns), key=is_trial_number):
-        finer = _refined(group, _labels(columns[name])[1])
+        codes = _labels(columns[name])[1]
+        finer = refined(group, codes)
         if name != layout.time and group.max() < finer.max() < most:
             if is_trial_number(name):
                 _refuse_if_counting_rows(name, group, finer, columns, layout)
             group = finer
-            parting.append(name)
+            parting[name] = codes
     return group, parting
 
 
 def _refuse_if_breaking_count(
-    guessed: list[str], named: Rows, columns: Columns, layout: DataOptions
+    guessed: Mapping[str, Rows], named: Rows, columns: Columns, layout: DataOptions
 ) -> None:
     """Where the trials are counted right across a label, such as `sequence`, it may label none."""
-    if layout.bin or layout.time:
+    if layout.bin or layout.time or not guessed:
         return
-    codes = {name: _labels(columns[name])[1] for name in guessed}
-    unused = {
-        name: columns[name] for name in columns if is_trial_number(name) and name not in codes
-    }
-    for name in guessed:
-        group = _groups([named, *(codes[other] for other in guessed if other != name)], len(named))
-        for numbers in clocks_in(unused, layout).values():
-            order = np.lexsort((numbers, group))
-            ends = np.diff(group[order]) != 0
-            changes = (np.diff(codes[name][order]) != 0) & ~ends
-            if (steps_of(numbers, order, ends) > 0).all() and _are_many(changes):
-                raise _doubtful_label(name)
-
-
-def _are_many(cuts: Flags) -> bool:
-    return int(cuts.sum()) >= max(_MANY_CUTS, len(cuts) / _LONG_STRETCH)
-
-
-def _doubtful_label(name: str) -> InputError:
-    return InputError(
-        f"{quoted(name)} changes often while the trials are counted on; if it tells sequences "
-        f"apart, say --trial {quoted(name)}, and if not, use only the columns that you name with "
-        "--lines joined"
-    )
+    counters = {name: cells for name, cells in columns.items() if is_trial_number(name)}
+    for name, numbers in product(guessed, clocks_in(counters, layout).values()):
+        rest = (codes for other, codes in guessed.items() if other != name)
+        group = _groups([named, *rest], len(named))
+        order = np.lexsort((numbers, group))
+        ends = np.diff(group[order]) != 0
+        if (steps_of(numbers, order, ends) > 0).all():
+            refuse_if_many(name, (np.diff(guessed[name][order]) != 0) & ~ends)
 
 
 def _refuse_if_counting_rows(
@@ -249,75 +224,7 @@ def _is_in_each_once(cells: list[str], trials: Rows) -> bool:
     """Whether no trial has a value twice, and some trial has them all."""
     values, codes = numbered(cells)
     fill_a_trial = 1 < len(values) == np.bincount(trials).max()
-    return bool(fill_a_trial and _refined(trials, codes).max() + 1 == len(cells))
-
-
-def _counted(clocks: Mapping[str, Floats], order: Rows, ends: Flags) -> Flags:
-    """For each pair of neighbouring rows, whether the number of the trial rises between them."""
-    counters = (numbers for name, numbers in clocks.items() if is_trial_number(name))
-    for numbers in counters:
-        if rises(steps_of(numbers, order, ends)):
-            return (np.diff(numbers[order]) > 0) & ~ends
-    return np.zeros_like(ends)
-
-
-def _refuse_if_following_data(name: str, cuts: Flags, symbols: Rows, ends: Flags) -> None:
-    """Cuts that fall just where the symbol changes would leave data that never switch."""
-    changes = np.diff(symbols) != 0
-    at_cuts, between = changes[cuts & ~ends], changes[~cuts & ~ends]
-    if not (len(at_cuts) and at_cuts.all() and len(between) >= _MANY_CUTS):
-        return
-    if not between.any() or (len(at_cuts) >= _MANY_CUTS and between.mean() < 1 / 2):
-        raise _following_data(name)
-
-
-def _is_streak(cells: list[str], symbols: Rows, order: Rows, ends: Flags) -> bool:
-    """Whether the symbols alone say where a count rises: at each repeat, or at certain symbols.
-
-    That shows in a table whose few cuts show no pattern.
-    """
-    counts = times_in(cells)
-    if counts is None or (~ends).sum() < _MANY_CUTS:
-        return False
-    steps = steps_of(counts, order, ends)
-    before, after = symbols[order][:-1][~ends], symbols[order][1:][~ends]
-    return rises(steps) and any(
-        not np.isin(cause[steps <= 0], cause[steps > 0]).any()
-        for cause in (before == after, before, after)
-    )
-
-
-def _following_data(name: str) -> InputError:
-    return InputError(
-        f"{quoted(name)} would end a trial only where the symbol changes, as if it were made "
-        "from the data or the rows were sorted by them; name what tells sequences apart with "
-        "--trial, or what orders them with --time, or use neither with --lines joined"
-    )
-
-
-def _cuts(
-    name: str, cells: list[str], clock: Floats | None, counted: Flags, order: Rows, ends: Flags
-) -> Flags:
-    """For each pair of neighbouring rows, whether this column says that a trial ends there.
-
-    It does where numbers that rise go back, where an even clock skips, and where a column that
-    keeps each of its values for one stretch takes the next.
-    """
-    times = times_in(cells) if clock is None else clock
-    if times is not None and rises(steps := steps_of(times, order, ends)):
-        tick = None if clock is None else even_step(steps)
-        changes = np.diff(times[order])
-        cuts: Flags = (changes < 0) | (changes > _SKIP * (tick or np.inf))
-        # A count such as a streak of wins starts again while the trials go on.
-        return cuts & ~counted if clock is None and _are_many(cuts & counted) else cuts
-    codes = numbered(cells)[1][order]
-    differ = np.diff(codes) != 0
-    stretches = int((differ | ends).sum()) + 1
-    labels = int(_refined(np.append(0, np.cumsum(ends)), codes).max()) + 1
-    is_label = _SHORTEST_STRETCH * stretches <= len(cells) and labels == stretches
-    if is_label and _are_many(differ & counted):
-        raise _doubtful_label(name)
-    return differ if is_label else ends
+    return bool(fill_a_trial and refined(trials, codes).max() + 1 == len(cells))
 
 
 def _blocks(name: str, labels: Mapping[str, Rows], clock: Floats) -> Rows:
@@ -331,5 +238,5 @@ def _blocks(name: str, labels: Mapping[str, Rows], clock: Floats) -> Rows:
     changes = (np.diff(labels[name][order]) != 0) | (np.diff(rest[order]) != 0)
     blocks = np.zeros_like(rest)
     blocks[order[1:]] = np.cumsum(changes)
-    are_long = np.median(np.bincount(blocks)) >= _SHORTEST_STRETCH
+    are_long = np.median(np.bincount(blocks)) >= SHORTEST_STRETCH
     return blocks if are_long else np.zeros_like(rest)
