@@ -28,6 +28,9 @@ class Format(NamedTuple):
     holds_fields: bool = False
 
 
+ARROWS = ("->", "-->", "→")
+"""What may stand between an edge's states in plain text."""
+
 _COMMENTS = rb"(?:\s|#.*|//.*|/\*(?s:.*?)\*/)*+"
 _HEADER = (
     rb"(?:.*\n){0,30}?(?=.{0,200}(?m:$))"

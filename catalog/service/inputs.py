@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from catalog.errors import CatalogError, InputError, LimitError, quoted
 from catalog.fields import as_fields
 from catalog.formats.options import ReadOptions, Unreadable
-from catalog.formats.table import is_machine_file, without_compression
+from catalog.formats.table import ARROWS, is_machine_file, without_compression
 from catalog.service.folders import members
 from catalog.service.notes import note, warn
 from catalog.service.session import Session
@@ -258,7 +258,7 @@ def _with_family(given: Input) -> Input:
 def looks_like_edges(text: str) -> bool:
     """Several edges, or a single one, which must be a loop."""
     first_edge = text.replace(";", "\n").partition("\n")[0].split()
-    if len(first_edge) > 4 and first_edge[1].endswith(("->", "→")):
+    if len(first_edge) > 4 and first_edge[1].endswith(ARROWS):
         del first_edge[1]
     several = ";" in text or "\n" in text
     has_formula = several and len(first_edge) > 4 and first_edge[4] in ("+", "-", "*", "/")

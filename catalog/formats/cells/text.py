@@ -28,6 +28,7 @@ from catalog.formats.shared.reading import (
     saved_symbol,
     unused,
 )
+from catalog.formats.table import ARROWS
 from catalog.theory.validation import Draft
 
 _TOKEN = re.compile(r'"((?:[^"]|"")*+)"|(#.*|;)|([^\s;]+)')
@@ -41,7 +42,6 @@ _LAST_COMMENT = re.compile(
 """The last comment at the top of a text, and the row below it."""
 _CELL = re.compile(r"[^\s,;]+")
 _BETWEEN_CELLS = re.compile(r"[\s,;]+")
-_ARROWS = ("->", "-->", "→")
 _EDGE_WITH_DICT = re.compile(r"""(?:\s|#.*)*+[^\n{"]++(?<=[\s,;])\{['"][\w ]++['"]: ?[^\n]*\}""")
 _SIZE_OR_COUNTS = re.compile(r"\s*([34])[ \t]+\1\s")
 """The size of a matrix whose rows are as long as PRISM's, which begins with two counts too."""
@@ -178,9 +178,9 @@ def _quoted_rows(line: str, number: int) -> list[list[str]]:
 
 def _without_arrows(rows: list[Row]) -> list[Row]:
     """`a -> b: 0.9` is the edge `a b 0.9`, unless some state is called `->`."""
-    if not all(len(cells) > 3 and cells[1] in _ARROWS for _, cells in rows):
+    if not all(len(cells) > 3 and cells[1] in ARROWS for _, cells in rows):
         return rows
-    if any(cells[0] in _ARROWS for _, cells in rows):
+    if any(cells[0] in ARROWS for _, cells in rows):
         return rows
     return [(line, [cells[0], cells[2].removesuffix(":"), *cells[3:]]) for line, cells in rows]
 
