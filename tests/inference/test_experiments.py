@@ -281,9 +281,26 @@ def test_one_process_or_several(catalog, sources, same):
 def test_the_bayes_factor_of_two_coins_is_a_ratio_of_beta_functions(catalog):
     data = {"a": walk(COIN, 4_000, 1), "b": walk(COIN, 3_000, 2)}
     a, b = (np.array([word.count("0"), word.count("1")]) for word in data.values())
-    expected = (betaln(*(a + b + 1)) - betaln(*(a + 1)) - betaln(*(b + 1))) / np.log(2)
+
+    def second_given(weights):
+        return np.exp(betaln(*(b + weights)) - betaln(*weights) + b.sum() * np.log(2))
+
+    flat = second_given(np.ones(2))
+    leaning = sum(0.75 / c * second_given(min(c / 4_002, 1) * (a + 1)) for c in 4 ** np.r_[1:12])
+    expected = np.log2(second_given(a + 1) / (flat / 2 + (0.75 * flat + leaning) / 2))
     found = catalog.identify(data, by="coin", jobs=1)
     assert found.log_bayes_factor == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.parametrize(("commonest", "same"), [(0.4, True), (0.6, False)])
+def test_many_rare_symbols_do_not_hide_a_difference_in_the_commonest(catalog, commonest, same):
+    random, rare = np.random.default_rng(0), np.arange(1, 40) ** -1.5
+    shares = {"a": 0.4, "b": commonest}
+    data = {
+        name: random.choice(40, 1_000, p=[share, *(1 - share) * rare / rare.sum()])
+        for name, share in shares.items()
+    }
+    assert catalog.identify(data, by="bird", jobs=1).same is same
 
 
 def test_the_fits_of_subjects_are_stored_all_or_none(seeded):
