@@ -4,7 +4,7 @@ import pickle
 import random
 from collections import Counter
 from fractions import Fraction
-from itertools import product
+from itertools import accumulate, product
 from math import exp, inf, log2
 
 import numpy as np
@@ -18,11 +18,11 @@ from catalog.formats.sequences import read_sequences
 from catalog.theory.algebra.budgets import Budget
 from catalog.theory.epsilon.shapes import shape_key
 from catalog.theory.inference import prior, relaxing, search
-from catalog.theory.inference.ascent import Ascent
 from catalog.theory.inference.climbing import Climber
 from catalog.theory.inference.doubt import allowing_for, doubt_about
 from catalog.theory.inference.estimates import shape_estimates
 from catalog.theory.inference.filtering import Adequacy
+from catalog.theory.inference.propagation import Block, read_block
 from catalog.theory.inference.ranking import rank
 
 from .samples import walk
@@ -106,7 +106,7 @@ def test_a_large_permutation_machine(trials):
     assert has_shape(rank(data, limit=1), edges)
 
 
-def test_a_short_fit_mends_wrong_edges_and_drops_rare_states():
+def test_a_short_fit_mends_wrong_edges():
     edges = permutation_machine(24)
     table, counts = np.zeros((25, 4), dtype=int), np.ones((25, 4), dtype=int)
     for state, target, symbol, probability in edges:
@@ -115,24 +115,52 @@ def test_a_short_fit_mends_wrong_edges_and_drops_rare_states():
     strayed = table.copy()
     strayed[3, 2], strayed[7, 0] = 24, table[8, 0]
     data = data_of(walk(edges, 30_000))
-    found, _ = relaxing.mended_table(strayed, counts, data, Budget(search.SEARCH_STEPS))
-    # The fit numbers the states from the busiest down.
-    order = np.argsort(-counts.sum(axis=1), kind="stable")[:24]
-    assert order[found].tolist() == table[order].tolist()
+    budget = Budget(search.SEARCH_STEPS)
+    *_, (found, _) = relaxing.short_fit(strayed, counts, data, budget, np.random.default_rng(0))
+
+    def path(moves, start):
+        return list(accumulate(data.symbols[:3_000], lambda i, x: moves[i, x], initial=start))
+
+    def keeps_the_state(moves):
+        """From some start, each of its states stands for one of the source's."""
+        truth = max((path(table, i) for i in range(24)), key=likelihood)
+        paths = (path(moves, start) for start in range(len(moves)))
+        return any(len(set(zip(own[99:], truth[99:]))) == len(set(own[99:])) for own in paths)
+
+    def likelihood(states):
+        return np.log(counts[states[:-1], data.symbols[:3_000]]).sum()
+
+    assert keeps_the_state(found) and not keeps_the_state(strayed)
 
 
-def test_a_fit_counts_edges_as_a_sum_over_all_paths_does():
-    chance, trials = np.random.default_rng(0), ("0120", "21")
-    logits = chance.normal(size=(8, 3)), chance.normal(size=(3, 8, 8))
-    fit = Ascent(data_of(*trials), *logits, chance)
-    moves, expected = fit.moves.astype(float), np.zeros((3, 8, 8))
-    for trial in trials:
-        symbols, paths = list(map(int, trial)), list(product(range(8), repeat=len(trial) + 1))
-        weights = np.array([moves[symbols, path[:-1], path[1:]].prod() for path in paths])
-        for path, share in zip(paths, weights / weights.sum()):
-            np.add.at(expected, (symbols, path[:-1], path[1:]), share)
-    found = moves * [places.before.T @ places.after for places in fit.around(6)]
-    assert found == pytest.approx(expected, abs=1e-5)
+def test_a_dense_machine_that_no_climb_leads_to():
+    chance = random.Random(1)
+    edges = source(30, "abcdefg", lambda i, x, _: chance.randrange(30) if x else (i + 1) % 30)
+    assert has_shape(rank(data_of(walk(edges, 14_000)), limit=1), edges)
+
+
+def test_a_block_is_read_as_a_sum_over_all_paths_does():
+    chance, symbols = np.random.default_rng(0), np.array([0, 1, 2, 0], dtype=np.int32)
+    emissions = chance.dirichlet(np.ones(3), 8).astype(np.float32)
+    moves = (emissions.T[:, :, None] * chance.dirichlet(np.ones(8), (3, 8))).astype(np.float32)
+    is_bound = np.array([True, False, False, True, False])
+    block = Block(symbols, is_bound, np.bincount(symbols).cumsum())
+    ratios, counts = read_block(block, moves, emissions)
+
+    def likelihood(matrices):
+        return np.linalg.multi_dot(matrices[:3]).sum() * matrices[3].sum()
+
+    whole = likelihood(moves[symbols])
+    expected_ratios, expected_counts = np.ones((3, 8, 8)), np.zeros((8, 3))
+    for (place, x), i in product(enumerate(symbols), range(8)):
+        matrices = moves[symbols]
+        matrices[place, i] = 0
+        expected_counts[i, x] += 1 - likelihood(matrices) / whole
+        for j in range(8):
+            matrices[place, i] = emissions[i, x] * (np.arange(8) == j)
+            expected_ratios[x, i, j] *= likelihood(matrices) / whole
+    assert ratios == pytest.approx(expected_ratios, rel=1e-4)
+    assert counts == pytest.approx(expected_counts, abs=1e-5)
 
 
 def test_a_bare_pass_leaves_room_for_a_permutation_machine():

@@ -47,9 +47,8 @@ PLAUSIBLE = 0.01
 """Besides the best, only models with this much posterior are tested and have families fitted."""
 _COVERED = 0.05
 """The intervals of hμ and Cμ cover those of every model with this much posterior."""
-_LONG, _FAST_GROWTH = 50_000, 0.5
-"""HMMs are fitted if a third of the data would support fewer states. True machines grow too on
-data that are not long, so there Cμ must have grown by so many bits."""
+_LONG = 50_000
+"""On fewer symbols, true machines often grow with the data too."""
 
 
 class Model(NamedTuple):
@@ -143,12 +142,11 @@ def _may_be_an_imitation(best: Model, contest: Contest) -> bool:
 
     An imitation misses some pattern, or needs ever more states for more data.
     """
-    test, complexity = best.adequacy, best.estimates.statistical_complexity.value
+    test = best.adequacy
     if test and test.p_value is not None and test.p_value < SUSPECT:
         return not test.drifts
-    if best.kind == "hidden" or contest.firm_complexity is None or complexity is None:
-        return False
-    return len(contest.data) >= _LONG or complexity > contest.firm_complexity + _FAST_GROWTH
+    grows = best.kind != "hidden" and contest.firm_complexity is not None
+    return grows and len(contest.data) >= _LONG
 
 
 def _doubted(model: Model, doubt: Leeway, plausible: Sequence[Estimates]) -> Model:

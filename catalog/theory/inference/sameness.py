@@ -9,7 +9,7 @@ One process is one model with one set of probabilities. Against it stand, with e
 The first alone would charge each set for spelling out its shape. Two sources of one large shape
 would then pass for one, however clearly their probabilities differed.
 
-Nor would it do to draw each set's probabilities from nothing. Every rare symbol that is rare in both
+Nor would it do to draw each set's probabilities from nothing. Every symbol that is rare in both
 sets would then count for one process, and outweigh a plain difference in the common ones. So a
 set's probabilities may also *lean* on those of the others, as if it had seen c of their symbols.
 """

@@ -1,7 +1,8 @@
 """The search for the shape with the greatest evidence times prior, at any size.
 
 A climb ends at a local peak. To leave it, the search *overgrows* the machine, by climbing as if
-states were cheap, then *prunes* it at their true price, and goes on from there.
+states were cheap, then *prunes* it at their true price, and goes on from there. If that does not
+soon settle, it *mends* the machine, by fitting an HMM that begins there; see `relaxing`.
 
 No small edit leads towards a counter, a long period or a long echo, so climbs also begin at cycles
 and at Markov chains. Long data are first searched on their opening, where every step is cheaper.
@@ -9,6 +10,7 @@ and at Markov chains. Long data are first searched on their opening, where every
 
 from collections.abc import Iterable, Iterator
 from copy import copy
+from itertools import count
 from math import inf, log
 from typing import NamedTuple
 
@@ -19,7 +21,7 @@ from catalog.theory.algebra.budgets import Budget, Limit
 from catalog.theory.inference.candidates import SHAPE_STATES, Table, markov_tables
 from catalog.theory.inference.climbing import QUICK, THOROUGH, Climber, Position
 from catalog.theory.inference.data import Floats, Integers, Sequences
-from catalog.theory.inference.relaxing import mended_table, relaxed_tables
+from catalog.theory.inference.relaxing import Fit, long_fits, short_fit
 
 SEARCH_STEPS = Limit(
     400_000_000,
@@ -40,12 +42,12 @@ _COUNTED_SYMBOLS = 8
 _CYCLES_CLIMBED = 3
 _UNALIGNED_CYCLE, _ALIGNMENTS = 12, 6
 """Trials are fitted to the phases of cycles up to the first size, in so many rounds."""
-_QUICK_ROOMS, _THOROUGH_ROOMS = (4, 12, 36), (36, 100)
+_QUICK_ROOMS, _THOROUGH_ROOMS = (4, 12, 36), (12, 36)
 """How many states an overgrown machine may add, in the first few tries and in the later ones."""
 _CARE = (0.1, 0.3)
 """The range of the share of its price that a state pays meanwhile."""
 _ORIGIN_CARE = 0.5
-_FEWEST_RETURNS, _MOST_RETURNS, _FAILURES = 3, 8, 20
+_FEWEST_RETURNS, _MOST_RETURNS, _FAILURES = 3, 8, 12
 """A search ends after so many tries in a row that return to the best peak, or find no better."""
 _STATES_A_RETURN = 5
 _SAME_PEAK = 3.0
@@ -54,6 +56,10 @@ _NEIGHBOURS, _NEAR = 12, 8.0
 """So many edits of the best shape are tried as its rivals, and kept if within so many nats."""
 _BREAKTHROUGH = 0.005
 """The nats a symbol that a peak must gain to be searched from anew."""
+_STALLS = 2
+"""A fit has fallen into place once so many sweeps bring no such gain."""
+_MENDING_TRIES = (4, 16)
+"""At these tries, a peak that is still in doubt is mended instead of overgrown."""
 _LEAST_MAZE = 16
 """Climbs alone mend the wrong edges of machines with fewer states."""
 _A_THIRD_OF_THE_DATA = 3.0
@@ -98,27 +104,31 @@ def search(
 
 
 def relaxed_origin(data: Sequences, penalty: float, least: float) -> tuple[Table, Floats] | None:
-    """The best peak near a fitted HMM that clearly beats the score `least`, with its counts.
+    """The first peak near a fitted HMM that clearly beats the score `least`, with its counts."""
+    climber = Climber(data, penalty, Budget(SEARCH_STEPS))
+    for fit in long_fits(data):
+        peak = _peak_near(climber, fit, least)
+        if peak and climber.score(peak) > least + _BREAKTHROUGH * len(data):
+            return peak.shape, peak.counts.astype(float)
+    return None
 
-    Fitting ends at the first such peak that a third of the data would support too.
-    """
-    climber, peaks = Climber(data, penalty, Budget(SEARCH_STEPS)), []
-    for table, counts in relaxed_tables(data):
+
+def _peak_near(climber: Climber, fit: Fit, least: float) -> Position | None:
+    """The peak above a fit's best table, once its tables beat `least` and cease to rise."""
+    best, bar, stalls = None, least, 0
+    for table, counts in fit:
         origin = _position(climber, table, counts)
         # A table that has lost the state gains by chance about half a nat for each probability.
-        if climber.score(origin, care=0.0) - origin.table.size + len(origin.table) < least:
-            continue
-        peak = climber.irreducible(climber.climb(origin))
-        if peak and climber.score(peak) > least + _BREAKTHROUGH * len(data):
-            peaks.append(_mended(climber, peak))
-            if _firm_part(climber, peaks[-1]) is peaks[-1]:
-                break
-    best = max(peaks, key=climber.score, default=None)
-    return (best.shape, best.counts.astype(float)) if best else None
+        promise = climber.score(origin, care=0.0) - origin.table.size + len(origin.table)
+        if promise > bar + _BREAKTHROUGH * len(climber.data):
+            best, bar, stalls = origin, promise, 0
+        elif best and (stalls := stalls + 1) == _STALLS:
+            break
+    return best and climber.irreducible(climber.climb(best))
 
 
 def _position(climber: Climber, table: Table, counts: Floats) -> Position:
-    return climber.settled(table.astype(np.int64), np.ceil(counts).astype(np.int64))
+    return climber.settled(table.astype(np.int64), np.ceil(counts).clip(min=0).astype(np.int64))
 
 
 def _one_state(climber: Climber) -> Position:
@@ -144,9 +154,9 @@ def _peaks(climber: Climber, origins: list[Position], most_failures: int) -> lis
     mender = copy(climber)
     mender.budget = Budget(SEARCH_STEPS)
     while True:
-        peaks += _wander(climber, max(peaks, key=climber.score), most_failures)
+        peaks += _wander(climber, mender, max(peaks, key=climber.score), most_failures)
         best = max(peaks, key=climber.score)
-        if len(best.table) >= _LEAST_MAZE:
+        if len(best.table) >= _LEAST_MAZE and _firm_part(mender, best) is not best:
             peaks.append(_mended(mender, best))
         finished = climber.polished(max(peaks, key=climber.score))
         peaks.append(climber.irreducible(finished) or best)
@@ -154,10 +164,14 @@ def _peaks(climber: Climber, origins: list[Position], most_failures: int) -> lis
             return sorted(peaks, key=climber.score, reverse=True)
 
 
-def _wander(climber: Climber, best: Position, most_failures: int) -> Iterator[Position]:
+def _wander(
+    climber: Climber, mender: Climber, best: Position, most_failures: int
+) -> Iterator[Position]:
     """Overgrow and prune, each time from the last peak even if it was a lower one."""
     last, failures, returns = best, 0, 0
-    while failures < most_failures and returns < _MOST_RETURNS and not climber.budget.spent:
+    for tries in count():
+        if failures == most_failures or returns == _MOST_RETURNS or climber.budget.spent:
+            return
         # A large or a growing machine has more false peaks, so it must be returned to more often.
         enough = max(_FEWEST_RETURNS, len(best.table) // _STATES_A_RETURN)
         if returns == enough and len(climber.data) > _TINY and _firm_part(climber, best) is best:
@@ -166,8 +180,11 @@ def _wander(climber: Climber, best: Position, most_failures: int) -> Iterator[Po
             room, effort = _QUICK_ROOMS[failures], QUICK
         else:
             room, effort = _THOROUGH_ROOMS[failures % len(_THOROUGH_ROOMS)], THOROUGH
-        overgrown = climber.climb(last, climber.random.uniform(*_CARE), room, effort)
-        pruned = climber.irreducible(climber.climb(overgrown, effort=effort))
+        if tries in _MENDING_TRIES and not (returns and _firm_part(climber, best) is best):
+            pruned = _mended(mender, best)
+        else:
+            overgrown = climber.climb(last, climber.random.uniform(*_CARE), room, effort)
+            pruned = climber.irreducible(climber.climb(overgrown, effort=effort))
         gain = climber.score(pruned) - climber.score(best) if pruned else -inf
         failures = 0 if gain > _SAME_PEAK else failures + 1
         returns = returns + 1 if abs(gain) <= _SAME_PEAK else 0
@@ -177,13 +194,13 @@ def _wander(climber: Climber, best: Position, most_failures: int) -> Iterator[Po
 
 
 def _mended(climber: Climber, best: Position) -> Position:
-    """Fit an HMM from the peak and climb from there, for as long as that leads higher."""
+    """Fit an HMM from the peak and climb from there, for as long as that leads much higher."""
     while not climber.budget.spent:
-        table, counts = mended_table(best.table, best.counts, climber.data, climber.budget)
-        peak = climber.irreducible(climber.climb(_position(climber, table, counts)))
-        if not peak or climber.score(peak) < climber.score(best) + _SAME_PEAK:
-            return max(best, peak or best, key=climber.score)
-        best = peak
+        fit = short_fit(*best[:2], climber.data, climber.budget, climber.random)
+        least = climber.score(best)
+        best = max(best, _peak_near(climber, fit, least) or best, key=climber.score)
+        if climber.score(best) < least + _BREAKTHROUGH * len(climber.data):
+            break
     return best
 
 
