@@ -34,6 +34,11 @@ from catalog.theory.validation import Draft
 _TOKEN = re.compile(r'"((?:[^"]|"")*+)"|(#.*|;)|([^\s;]+)')
 _BARE = re.compile(r'[^\s;#",|\[{]+')
 _MAY_BE_DATA = re.compile(r"\s*(?:>|\d+ \d+\s*\n)")
+_BARE_SYMBOLS = re.compile(
+    r"\s*+(?:\w{25,}+\s*+(?:\Z|(?<=\n))|(?:\w++\r?\n){25}|(?:\w++[ ,]++){25,}+\w*+\s*+\Z)"
+)
+"""A long run of symbols, many lines of one each, or a single line of many."""
+_FOR_DATA = "`catalog identify` fits one to them, and `catalog identify A B --by file` compares two"
 _SPACED_FORMULA = re.compile(r"(?=.*\b[^\W\d])(?!.*[\w.)] [\w.(])[-+*/()\w. ]+")
 """Arithmetic with a parameter in it, in which no space stands between two operands."""
 _LAST_COMMENT = re.compile(
@@ -114,13 +119,14 @@ def _from_latex(text: str, options: ReadOptions) -> Draft:
 
 
 def _refuse_if_data(text: str) -> None:
+    if _BARE_SYMBOLS.match(text):
+        raise InputError(f"these are data, and no machine; {_FOR_DATA}")
     if _MAY_BE_DATA.match(text):
         from catalog.formats.data.records import from_records
 
         if from_records(text):
             raise InputError(
-                "these are data, such as FASTA or a PAutomaC sample, and no machine; "
-                "`catalog identify` fits one to them"
+                f"these are data, such as FASTA or a PAutomaC sample, and no machine; {_FOR_DATA}"
             )
 
 
