@@ -90,7 +90,7 @@ def read_options(arguments: dict[str, Any]) -> ReadOptions:
 
 _data = partial(_reading, panel="Reading data")
 LAYOUT = (
-    _data("column", "The table's column that holds the data, by heading or number.", "NAME"),
+    _data("column", "The table's column of data, by heading or number, or all.", "NAME"),
     _data("trial", "The columns that tell trials apart.", "NAME,..."),
     _data("time", "The column that orders the rows, or none.", "NAME"),
     _data("cut", "Make symbols of numbers: 0.5, -1,1, median or 25%,75%.", "AT,..."),

@@ -14,7 +14,7 @@ _VALUED = {
     "labels": r"'[\w|]+'|symbol|probability",
     "axes": r"\w+(?:,\w+)+",
     "input-format": r"jsonl",
-    "column": r"'[^']*'|NUMBER",
+    "column": r"'[^']*'|NUMBER|all",
     "separator": r"line|none|space",
     "lines": r"trials|joined",
     "trial": r"'[^']*'",

@@ -16,9 +16,11 @@ import numpy as np
 from catalog.errors import InputError, quoted
 from catalog.formats.data.measurements import in_bins, in_levels
 from catalog.formats.data.records import from_records
-from catalog.formats.data.spellings import usual_spellings
+from catalog.formats.data.samples import from_json, from_sample
+from catalog.formats.data.spellings import plain_spellings, usual_spellings
 from catalog.formats.data.tables import from_columns
 from catalog.formats.data.text import SEPARATORS, from_cells, from_text, refuse_if_tall
+from catalog.formats.data.times import event_times
 from catalog.formats.data.trials import (
     Readings,
     as_numbers,
@@ -38,6 +40,8 @@ from catalog.theory.inference.data import Sequences
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
+
+_NO_COLUMNS = "it is no table, so it has no columns to name"
 
 
 def read_sequences(data: object, *, filename: str = "", **layout: Unpack[Layout]) -> Sequences:
@@ -69,7 +73,7 @@ def readings_of(data: object, layout: DataOptions, filename: str = "") -> Readin
     found = _from_file(data, layout, filename) if is_file else _from_object(data, layout)
     if not layout.are_numbers:
         return with_symbols(found, may_be_measurements=not layout.cut)
-    numbers = as_numbers(found.tokens)
+    numbers = event_times(found.tokens) if layout.bin else as_numbers(found.tokens)
     if np.isnan(numbers).all():
         raise InputError("it holds no numbers")
     found = replace(found, tokens=numbers)
@@ -117,6 +121,8 @@ def data_sets(
 def _with_usual_symbols(data: Readings, case: str | None) -> Readings:
     """One spelling for each symbol, in all the files."""
     names, counts = list(map(str, data.tokens)), Counter[str]()
+    plain = plain_spellings(set(names))
+    names = [plain.get(name, name) for name in names]
     for name, count in zip(names, np.bincount(data.codes, minlength=len(names)).tolist()):
         counts[name] += count
     usual, notes = usual_spellings(counts, case, data.are_cells)
@@ -155,21 +161,29 @@ def _from_file(content: Any, layout: DataOptions, filename: str) -> Readings:
             ) from None
         return _from_object(array, layout)
     if content.startswith((b"PK\x03\x04", b"MATLAB ", b"\xd0\xcf\x11\xe0")):
-        return from_cells(_only_sheet(content), layout)
-    text = decoded(content)
-    is_plain = not (layout.separator or layout.names_columns or layout.are_numbers)
-    records = from_records(text) if is_plain else None
-    if records is not None:
-        return replace(records, lengths=[len(records)]) if layout.lines == "joined" else records
-    return from_text(text, layout)
+        format = recognise(content, "", DEFAULTS).name
+        if format != "npz":
+            return from_cells(_only_sheet(content, format), layout)
+        from catalog.formats.arrays.numpy_files import arrays_in
+
+        records: Readings | None = from_sample(arrays_in(content))
+    else:
+        text = decoded(content)
+        is_plain = not (layout.separator or layout.names_columns or layout.are_numbers)
+        records = from_records(text) if is_plain else None
+        records = from_json(text) if records is None and not layout.separator else records
+    if records is None:
+        return from_text(text, layout)
+    if layout.names_columns:
+        raise InputError(_NO_COLUMNS)
+    return replace(records, lengths=[len(records)]) if layout.lines == "joined" else records
 
 
-def _only_sheet(content: bytes) -> list[list[str]]:
+def _only_sheet(content: bytes, format: str) -> list[list[str]]:
     """The cells of a workbook's one sheet, with its empty rows."""
-    found = recognise(content, "", DEFAULTS)
-    if found.name != "xlsx":
+    if format != "xlsx":
         raise InputError(
-            f"data are not read from an .{found.name} file; save the sequence by itself, "
+            f"data are not read from an .{format} file; save the sequence by itself, "
             "with numpy.save or as text"
         )
     from catalog.formats.cells.workbook import sheets_in
@@ -190,7 +204,7 @@ def _from_object(data: Any, layout: DataOptions) -> Readings:
         return from_columns(list(map(str, data.columns)), columns, layout)
     if not hasattr(data, "__array__"):
         if layout.trial or layout.by or layout.time:
-            raise InputError("it is no table, so it has no columns to name")
+            raise InputError(_NO_COLUMNS)
         return _from_items(data, layout.lines)
     if np.ma.is_masked(data):
         data = np.where(data.mask, "", _plain(data.data).astype(str))

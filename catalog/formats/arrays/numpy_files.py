@@ -19,9 +19,17 @@ from catalog.theory.validation import Draft
 
 
 def read(content: bytes, options: ReadOptions) -> Iterator[Draft]:
+    arrays = arrays_in(content)
+    for array in arrays.values():
+        ENTRIES.require(array.size, "an array")
+    yield from_document(arrays, options)
+
+
+def arrays_in(content: bytes) -> dict[str, Array]:
+    """The arrays of an .npy or .npz file, by name."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            arrays = _arrays(content)
+            return _arrays(content)
     except CatalogError:
         raise
     except Exception as error:  # Damage surfaces from zipfile, zlib, tokenize and NumPy alike.
@@ -30,9 +38,6 @@ def read(content: bytes, options: ReadOptions) -> Iterator[Draft]:
         raise InputError(
             "this is no whole .npy or .npz file; is it cut short or damaged?"
         ) from None
-    for array in arrays.values():
-        ENTRIES.require(array.size, "an array")
-    yield from_document(arrays, options)
 
 
 def _arrays(content: bytes) -> dict[str, Array]:

@@ -79,7 +79,7 @@ def _of_count(
 ) -> Flags:
     """A count such as a streak of wins starts again while the trials go on."""
     restarts = changes < 0
-    cuts = restarts & ~counted if _are_many(restarts & counted) else restarts
+    cuts = restarts & ~counted if are_many(restarts & counted) else restarts
     if symbols is None or not (cuts & ~ends).any() or not _is_streak(changes, symbols, ends):
         return cuts
     if not counted.any():
@@ -99,13 +99,13 @@ def _is_streak(changes: Floats, symbols: Rows, ends: Flags) -> bool:
     )
 
 
-def _are_many(cuts: Flags) -> bool:
+def are_many(cuts: Flags) -> bool:
     return int(cuts.sum()) >= max(_MANY_CUTS, len(cuts) / _LONG_STRETCH)
 
 
 def refuse_if_many(name: str, changes: Flags) -> None:
     """A label that often changes while the trials are counted on may label none."""
-    if _are_many(changes):
+    if are_many(changes):
         raise InputError(
             f"{quoted(name)} changes often while the trials are counted on; if it tells sequences "
             f"apart, say --trial {quoted(name)}, and if not, use only the columns that you name "

@@ -16,6 +16,8 @@ IDENTIFIER = re.compile(
     r"|chain|id)"
     r"[ _.]?(?:id|no\.?|nr\.?|num|number|idx|index|#)?"
 )
+SOURCE = re.compile(r"(?i)variable|chan|clust|trode|sensor|(?<![a-z])(?:ch|cell|name|key)(?![a-z])")
+"""Found in the heading of a column that may tell apart what was recorded side by side."""
 
 
 def is_trial_number(name: str) -> bool:

@@ -33,6 +33,7 @@ from catalog.formats.data.cuts import (
     refuse_if_many,
 )
 from catalog.formats.data.headings import CALENDAR, IDENTIFIER, STAGE, TIME, is_trial_number
+from catalog.formats.data.sources import is_in_each_once, refuse_mixed_events, refuse_mixed_rows
 from catalog.formats.data.spellings import usual_spellings
 from catalog.formats.data.times import times_in
 from catalog.formats.data.trials import MISSING, numbered, plain_name
@@ -85,6 +86,7 @@ def arranged(columns: Columns, symbols: Rows, layout: DataOptions) -> Arrangemen
     if not (sorted_by or layout.time or layout.bin):
         refuse_if_shuffled(others, clocks, group, order, ends)
     notes += [note for names, _ in labels.values() for note in look_alikes(names, "labels")]
+    unnamed = others
     if sorted_by:
         order = in_time_order(clocks[sorted_by], group, order, ends)
         others = {sorted_by: others[sorted_by]}
@@ -103,6 +105,10 @@ def arranged(columns: Columns, symbols: Rows, layout: DataOptions) -> Arrangemen
             if (cuts & ~ends).any():
                 ends |= cuts
                 guessed.append(name)
+        if layout.bin:
+            refuse_mixed_events(unnamed, order, ends)
+        for name, times in clocks.items():
+            refuse_mixed_rows(unnamed, name, times, order, ends)
     starts = np.append(0, np.flatnonzero(ends) + 1)
     if guessed:
         parting = dict.fromkeys([*labels, *guessed])
@@ -212,19 +218,12 @@ def _refuse_if_counting_rows(
             f"--trial {quoted(name)}"
         )
     for other, cells in columns.items():
-        if _is_in_each_once(cells, trials) and (STAGE.fullmatch(other) or times_in(cells) is None):
+        if is_in_each_once(cells, trials) and (STAGE.fullmatch(other) or times_in(cells) is None):
             raise InputError(
                 f"each {quoted(name)} comes once for each {quoted(other)}; if it orders the rows "
                 f"of each, say --trial {quoted(other)} --time {quoted(name)}, and if rows with one "
                 f"number make a sequence, --trial {quoted(name)}"
             )
-
-
-def _is_in_each_once(cells: list[str], trials: Rows) -> bool:
-    """Whether no trial has a value twice, and some trial has them all."""
-    values, codes = numbered(cells)
-    fill_a_trial = 1 < len(values) == np.bincount(trials).max()
-    return bool(fill_a_trial and refined(trials, codes).max() + 1 == len(cells))
 
 
 def _blocks(name: str, labels: Mapping[str, Rows], clock: Floats) -> Rows:

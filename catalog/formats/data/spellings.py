@@ -1,10 +1,10 @@
 """Names in data that differ only as typing does: one name that was typed two ways, or two names."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from unicodedata import normalize
 
 from catalog.errors import InputError
-from catalog.formats.shared.reading import listed
+from catalog.formats.shared.reading import DECIMAL, listed
 
 _SHORTEST_WORD = 3
 """With fewer letters, case often has a meaning, as in the genotypes `AA` and `aa`."""
@@ -39,6 +39,21 @@ def usual_spellings(
         return {}, []
     meant = listed(dict.fromkeys(usual.values()))
     return usual, [f"read {listed(usual)} as {meant}; --case keep tells them apart"]
+
+
+def plain_spellings(names: Collection[str]) -> dict[str, str]:
+    """For each name that only adds a plus sign or an emoji's invisible selector to another, that.
+
+    >>> plain_spellings({"+1", "1", "+2"})
+    {'+1': '1'}
+    """
+    plain = {
+        name: name.removeprefix("+") if DECIMAL.fullmatch(name) else name.replace("\ufe0f", "")
+        for name in names
+    }
+    return {
+        name: other for name, other in plain.items() if other and other != name and other in names
+    }
 
 
 def _essence(name: str, are_cells: bool) -> str:

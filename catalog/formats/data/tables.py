@@ -8,22 +8,29 @@ import numpy as np
 
 from catalog.errors import InputError, quoted
 from catalog.formats.data.headings import IDENTIFIER, TIME
+from catalog.formats.data.margins import (
+    FEWEST_NUMBERED,
+    SAMPLED_ROWS,
+    Table,
+    counts_up,
+    numbers_its_columns,
+    starts_with_units,
+)
+from catalog.formats.data.packed import mark_in_cells, unpacked_cells
 from catalog.formats.data.rows import arranged
 from catalog.formats.data.trials import Readings, from_tokens, with_notes
 from catalog.formats.options import DataOptions
 from catalog.formats.shared.fields import TOTAL
 from catalog.formats.shared.reading import DECIMAL, composed, listed, unused
 
-Table = Sequence[Sequence[str]]
-
 PANDAS_HEADING = "0"
 """What pandas calls a column without a name. Columns are numbered from 1, so it is no number."""
+ALL_COLUMNS = "all"
+"""What `--column` takes, besides one column, where each is a trial."""
+EITHER_WAY = "if each row is a trial, say --lines trials, and if each column is, --column all"
 
 _TITLE_ROWS = 10
-_SAMPLED_ROWS = 1_000
 _LISTED_COLUMNS = 12
-_FEWEST_NUMBERED = 5
-"""A shorter row that counts, such as `0 1 2`, may well be a trial."""
 
 
 def without_padding(row: Sequence[str]) -> Sequence[str]:
@@ -34,42 +41,15 @@ def without_padding(row: Sequence[str]) -> Sequence[str]:
     return row[:end]
 
 
-def _counts(cells: Sequence[str]) -> bool:
-    """Whether cells count up from 0 or 1, perhaps after one prefix as in `V1`, `V2`."""
-    prefix = cells[0].strip()[:-1]
-    return any(
-        all(cell.strip() == f"{prefix}{i}" for i, cell in enumerate(cells, first))
-        for first in (0, 1)
-    )
-
-
 def _heads_row_numbers(table: Table) -> bool:
     """Whether a blank corner stands over numbered rows, as pandas and R write a table."""
-    side = [row[0] for row in table[1:_SAMPLED_ROWS]]
-    return not table[0][0].strip() and len(side) > 1 and _counts(side)
-
-
-def numbers_its_columns(table: Table) -> bool:
-    """Whether the first row counts, perhaps after a corner, to a number that is no symbol below."""
-    top = table[0]
-    if len(table) < 2 or len(top) < _FEWEST_NUMBERED or not (_counts(top) or _counts(top[1:])):
-        return False
-    return not any(top[-1] in row[1:] for row in table[1:_SAMPLED_ROWS])
-
-
-def without_numbering(table: Table) -> tuple[Table, list[str]]:
-    """The rows below a heading that numbers the columns, without their labels; and the notes."""
-    if not numbers_its_columns(table):
-        return table, []
-    if _counts(table[0]):
-        return table[1:], ["took the first row for a heading"]
-    note = "took the first row for a heading, and the first column for the trials' names"
-    return [row[1:] or [""] for row in table[1:]], [note]
+    side = [row[0] for row in table[1:SAMPLED_ROWS]]
+    return not table[0][0].strip() and len(side) > 1 and counts_up(side)
 
 
 def with_corner(table: Table) -> Table:
     """R's `write.table` and printed tables have no heading over the numbers of their rows."""
-    top, body = table[0], table[1:_SAMPLED_ROWS]
+    top, body = table[0], table[1:SAMPLED_ROWS]
     is_short = len(body) > len(top) + 1 and all(len(row) == len(top) + 1 for row in body)
     if is_short and len({row[0] for row in body if row[0].isdecimal()}) == len(body):
         return [["", *top], *table[1:]]
@@ -85,7 +65,7 @@ def heading_row(table: Table) -> int | None:
     names = [name.strip() for name in table[top] if name.strip()]
     if top > _TITLE_ROWS or len(set(names)) < len(names) or all(map(DECIMAL.fullmatch, names)):
         return None
-    below = {field.strip() for row in table[top + 1 : top + _SAMPLED_ROWS] for field in row}
+    below = {field.strip() for row in table[top + 1 : top + SAMPLED_ROWS] for field in row}
     return top if below and below.isdisjoint(names) else None
 
 
@@ -100,9 +80,13 @@ def from_table(table: Table, layout: DataOptions) -> Readings:
         rows = enumerate(table[:_TITLE_ROWS])
         top = next((i for i, row in rows if named.intersection(map(str.strip, row))), None)
     headings = [""] * len(table[0]) if top is None else [name.strip() for name in table[top]]
-    index, width = _data_column(headings, layout), len(headings)
+    index = 0 if _reads_all(headings, layout) else _data_column(headings, layout)
+    width = len(headings)
     body = table if top is None else table[top + 1 :]
     unread = list(table[: top or 0])
+    if top is not None and width > 1 and starts_with_units(body):
+        unread.append(body[0])
+        body = body[1:]
     if index and len(body) > 1 and body[-1][0] != body[-2][0] and TOTAL.fullmatch(body[-1][0]):
         unread.append(body[-1])
         body = body[:-1]
@@ -130,6 +114,8 @@ def _without_headings(body: Table, heading: Sequence[str], data_column: int) -> 
 
 def from_columns(headings: list[str], columns: list[list[str]], layout: DataOptions) -> Readings:
     """The trials in one of these columns, as the others arrange its rows."""
+    if _reads_all(headings, layout):
+        return _from_all_columns(headings, columns)
     index = _data_column(headings, layout)
     data = replace(from_tokens([columns[index]]), are_cells=True)
     if not len(data):
@@ -151,9 +137,34 @@ def from_columns(headings: list[str], columns: list[list[str]], layout: DataOpti
         time=layout.time if layout.time in (None, "none") else exact(layout.time, "--time"),
     )
     others = {names[i]: cells for i, cells in enumerate(columns) if i != index}
+    mark, lines = mark_in_cells(data, layout), layout.lines
+    if mark is not None and lines != "joined":
+        # Each row is a trial, so only the owners are left to find.
+        layout = layout._replace(trial=(), lines="joined", time=layout.time or "none")
     order, starts, owners, notes = arranged(others, data.codes.astype(np.intp), layout)
     lengths = np.diff(starts, append=len(data)).tolist()
-    return replace(data, codes=data.codes[order], lengths=lengths, notes=(*notes,), owners=owners)
+    data = replace(data, codes=data.codes[order], lengths=lengths, notes=(*notes,), owners=owners)
+    return data if mark is None else unpacked_cells(data, mark, lines)
+
+
+def _reads_all(headings: list[str], layout: DataOptions) -> bool:
+    if layout.column != ALL_COLUMNS or ALL_COLUMNS in map(str.casefold, headings):
+        return False
+    if layout._replace(column=None).names_columns:
+        raise InputError("with --column all each column is a trial, so no other can be named")
+    return True
+
+
+def _from_all_columns(headings: list[str], columns: list[list[str]]) -> Readings:
+    """A trial in each column, but for those that number or time the rows."""
+    trials, unread = [], []
+    for i, (name, cells) in enumerate(zip(headings, columns), 1):
+        counts_rows = len(cells) >= FEWEST_NUMBERED and counts_up(cells)
+        if counts_rows or TIME.fullmatch(name) or IDENTIFIER.fullmatch(name):
+            unread.append(name or i)
+        else:
+            trials.append(without_padding(cells))
+    return with_notes(replace(from_tokens(trials), are_cells=True), *unused("column", unread))
 
 
 def _data_column(headings: list[str], layout: DataOptions) -> int:
@@ -169,8 +180,7 @@ def _data_column(headings: list[str], layout: DataOptions) -> int:
         left = [i for i in left if layout.bin or not TIME.fullmatch(headings[i])]
     if len(left) != 1 and len(headings) > 1:
         raise InputError(
-            f"it looks like a table; choose with --column among {_choices(headings)}, "
-            "or read each row with --lines trials"
+            f"it looks like a table; choose with --column among {_choices(headings)}; {EITHER_WAY}"
         )
     return left[0] if left else 0
 

@@ -1,8 +1,8 @@
 """Data as text: a trial on each line, a symbol on each line, or a table.
 
-`from_text` tidies the lines, sets a title aside, and finds what separates the symbols. Lines with
-no separator go to `_from_undivided`. The others make a table, of which one column or every row is
-read. Last, it looks over the result for text that was no data.
+`from_text` tidies the lines, sets a title aside, and finds what separates the symbols; see `marks`.
+Lines with no separator go to `_from_undivided`. The others make a table, of which one column or
+every row is read. Last, it looks over the result for text that was no data.
 
 `spaced` lines have an empty string for each blank line, which in one column is a missing value.
 `rows` are the same without those. `layout`, and its `lines`, are the user's options.
@@ -17,14 +17,23 @@ from itertools import chain
 import numpy as np
 
 from catalog.errors import InputError, quoted
+from catalog.formats.data.commas import refuse_decimal_commas, ungrouped_lines
+from catalog.formats.data.margins import Table, without_numbering
+from catalog.formats.data.marks import (
+    FEWEST_PARTS,
+    are_labels,
+    has_own_words,
+    punctuation_in,
+    separator_in,
+)
+from catalog.formats.data.packed import mark_in_cells, unpacked_cells
 from catalog.formats.data.prints import unprinted
 from catalog.formats.data.tables import (
+    EITHER_WAY,
     PANDAS_HEADING,
-    Table,
     from_table,
     heading_row,
     with_corner,
-    without_numbering,
     without_padding,
 )
 from catalog.formats.data.titles import (
@@ -52,8 +61,8 @@ from catalog.formats.shared.reading import DECIMAL, refuse_if_cut_short, unused
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "line": "\n", "none": ""}
 
-_SAMPLED_LINES = 100
-"""So many lines show what separates the symbols."""
+_SAMPLED_LABELS = 10_000
+"""So many lines show whether they are labels, of which a rare one may have a space."""
 _WIDEST_TABLE = 12
 """Rows of more fields than this are trials, however many there are."""
 _WIDEST_PAGE = 132
@@ -65,7 +74,6 @@ _SHORTEST_GROUP = 4
 _PADDING = ",;\t "
 """A line of only these is blank."""
 _COMMENT = re.compile(r"^(?:# |#[A-Za-z][a-z]{2}|```|sep=).*\n?", re.MULTILINE)
-_TWO_NUMBERS = re.compile(r"[+-]?\d+(?:,\d+)?")
 _ZERO_AS_SYMBOL = (
     "took the first line, '0', for a symbol; "
     "if it is the heading that pandas gives a column without a name, say --column '0'"
@@ -74,8 +82,13 @@ _ZERO_AS_SYMBOL = (
 
 def from_text(text: str, layout: DataOptions) -> Readings:
     """The trials in a text."""
-    titles, spaced = without_title(_tidy_lines(text), layout.column)
+    every_line = _tidy_lines(text)
+    titles, spaced = without_title(_trimmed(every_line), layout.column)
+    if layout.are_numbers and layout.separator is None:
+        spaced = ungrouped_lines(spaced, layout)
     data = with_notes(_from_spaced(spaced, layout), *unused("line", titles))
+    if layout.bin and ":" in layout.bin and not data.are_cells:
+        data = _with_empty_trials(data, every_line)
     if layout.separator is not None or layout.are_numbers:
         return data
     if len(spaced) == 1 and layout.lines is None:
@@ -89,32 +102,68 @@ def from_text(text: str, layout: DataOptions) -> Readings:
 def from_cells(table: Table, layout: DataOptions) -> Readings:
     """The trials in a sheet."""
     rows = ["\t".join(without_padding(row)) for row in table]
-    separator = "tab" if layout.names_columns else None
+    separator = None
+    if layout.names_columns:
+        separator = "none" if layout.separator == "none" else "tab"
     return from_text("\n".join(rows), layout._replace(separator=separator))
 
 
 def _tidy_lines(text: str) -> list[str]:
-    """The spaced lines, from the first to the last that holds data, without comments."""
+    """The spaced lines, without comments."""
     if "\r" in text:
         text = re.sub(r"\r+\n|\r", "\n", text)
     if any(mark in text for mark in "#`="):
         text = _COMMENT.sub("", text)
     refuse_if_cut_short(text)
-    text = unprinted(text.strip("\n\x1a "))
+    core = text.strip("\n\x1a ")
+    before, _, after = text.partition(core) if core else ("", "", "")
+    text = "\n" * before.count("\n") + unprinted(core) + "\n" * after.count("\n")
     spaced = text.splitlines()
     if any(mark in text for mark in _PADDING):
         spaced = [line.strip(" ") if line.strip(_PADDING) else "" for line in spaced]
-    while spaced and not spaced[-1]:
-        spaced.pop()
-    if not spaced:
+    return spaced
+
+
+def _trimmed(spaced: list[str]) -> list[str]:
+    """The lines from the first to the last that holds data."""
+    if not any(spaced):
         raise InputError("it holds no symbols")
-    return from_first_filled(spaced)
+    blanks = next(i for i, line in enumerate(reversed(spaced)) if line)
+    return from_first_filled(spaced[:-blanks] if blanks else spaced)
+
+
+def _with_empty_trials(events: Readings, spaced: list[str]) -> Readings:
+    """Where each line has a trial's events, a blank line is a trial without any."""
+    filled = [i for i, line in enumerate(spaced) if line]
+    headings = len(filled) - len(events.lengths)
+    places = filled[headings:]
+    # Blank lines only at the ends, or between all the lines, are mere spacing.
+    steps = set(np.diff(places).tolist())
+    if steps <= {1} or (steps == {2} and len(places) > 2):
+        return events
+    lengths = np.zeros(len(spaced), dtype=int)
+    lengths[places] = events.lengths
+    lengths = lengths[places[0] if headings else 0 :]
+    note = f"took each blank line for a trial without events: {len(lengths) - len(places):,}"
+    return with_notes(replace(events, lengths=lengths.tolist()), note)
 
 
 def _from_spaced(spaced: list[str], layout: DataOptions) -> Readings:
     separator, lines = layout.separator, layout.lines
     rows = list(filter(None, spaced))
-    mark = _separator_in(rows) if separator is None else SEPARATORS[separator]
+    # In a table, `none` speaks of the symbols within a cell.
+    if separator is None or (separator == "none" and layout.names_columns):
+        mark = separator_in(rows)
+    else:
+        mark = SEPARATORS[separator]
+    if separator is None and mark in (None, " ") and not layout.are_numbers:
+        punctuation = punctuation_in(rows, 2 if lines == "trials" else FEWEST_PARTS)
+        # Under a single heading, it stands within the cells of one column.
+        if punctuation and (punctuation in rows[0] or not layout.names_columns):
+            tabbed = [line.strip('"').replace(punctuation, "\t") for line in spaced]
+            option = "--separator space" if mark else "--separator none"
+            note = f"took {quoted(punctuation)} for a separator; {option} makes it a symbol"
+            return with_notes(_from_spaced(tabbed, layout), note)
     if not layout.names_columns:
         if mark is None and not layout.are_numbers:
             return _from_undivided(spaced, rows, lines)
@@ -124,6 +173,8 @@ def _from_spaced(spaced: list[str], layout: DataOptions) -> Readings:
             return _from_runs(rows, lines)
 
     table = with_corner(_split(rows, mark or "\n"))
+    if separator in (None, "none") and _are_lines_cells(table, mark, layout):
+        table = _split(rows, "\n")
     is_one_column = len(table) > 1 and all(len(without_padding(row)) == 1 for row in table)
     if is_one_column and lines != "trials":
         return _from_one_column(spaced, table, layout)
@@ -131,39 +182,31 @@ def _from_spaced(spaced: list[str], layout: DataOptions) -> Readings:
         skipped = ["skipped empty rows, which end no trial"] if "" in spaced[TITLE_LINES:] else []
         return with_notes(from_table(table, layout), *skipped)
     if separator is None and lines is None:
-        _refuse_decimal_commas(rows)
+        refuse_decimal_commas(rows)
         if len(table) > 1 and heading_row(table) is not None:
             return from_table(table, layout)
     top = title_rows(table) if separator is None else 0
-    if separator is None and lines is None:
-        _refuse_unless_trials(table[top:], mark == " " and not layout.are_numbers)
-    return with_notes(_from_fields(table[top:], lines), *unused("line", rows[:top]))
+    return with_notes(_from_fields(table[top:], mark, layout), *unused("line", rows[:top]))
 
 
-def _refuse_decimal_commas(rows: list[str]) -> None:
-    """Two columns of whole numbers may be one of decimals, as much of the world writes them."""
-    sample = rows[1 : 1 + _SAMPLED_LINES]
-    heads_two_columns = "," in rows[0] and not _TWO_NUMBERS.fullmatch(rows[0])
-    if heads_two_columns or not all(map(_TWO_NUMBERS.fullmatch, sample)):
-        return
-    if any(len(row.partition(",")[2]) > 1 for row in sample):
+def _are_lines_cells(table: Table, mark: str | None, layout: DataOptions) -> bool:
+    """Whether the marks lie within the cells of one column, as in `wheel running` or `0,25`."""
+    sample = list(map(without_padding, table[:_SAMPLED_LABELS]))
+    may_be_within = mark == " " or (mark == "," and layout.are_numbers)
+    if not may_be_within or layout.lines == "trials" or all(len(row) == 1 for row in sample[1:]):
+        return False
+    if layout.names_columns and layout.column != "1":
+        return " ".join(sample[0]).casefold() == (layout.column or "").casefold()
+    # Rows of one width may be a table, and are asked about as such.
+    if len(set(map(len, sample))) == 1 or not are_labels(sample[1:]):
+        return False
+    if not has_own_words(sample[1:]):
+        longest = max(sample, key=len)
         raise InputError(
-            f"the comma in {quoted(sample[0])} could mark decimals or part two columns; "
-            "say which with --separator line or --column NUMBER"
+            f"a line such as {quoted(' '.join(longest))} could be one symbol or a "
+            "trial of several; say which with --separator line or --separator space"
         )
-
-
-def _separator_in(rows: list[str]) -> str | None:
-    """The mark that most of the last rows hold, or else a space, or None."""
-    # Spaces in the first line alone are those of a heading, and a comma there is that of a title.
-    below_first = rows[1 : 1 + _SAMPLED_LINES] or rows
-    is_spaced = any(" " in row.strip() for row in below_first)
-    last = (rows[1:] if is_spaced and len(rows) > 1 else rows)[-_SAMPLED_LINES:]
-    sample = "\n".join(row.strip() for row in last)
-    marks = [mark for mark in "\t;," if mark in sample]
-    if marks:
-        return max(marks, key=lambda mark: sum(mark in row for row in last))
-    return " " if is_spaced else None
+    return True
 
 
 def _split(rows: list[str], mark: str) -> list[list[str]]:
@@ -220,13 +263,20 @@ def _from_runs(rows: list[str], lines: str | None) -> Readings:
     return from_characters(["".join(trials)] if _are_joined(trials, lines) else trials)
 
 
-def _from_fields(table: Table, lines: str | None) -> Readings:
-    """A trial in each row, in which each field is a symbol."""
-    table, notes = without_numbering(table)
+def _from_fields(table: Table, mark: str | None, layout: DataOptions) -> Readings:
+    """A trial in each row, in which each field is a symbol. Or else each field is a trial."""
+    is_guess = layout.separator is None and layout.lines is None
+    if is_guess and len(table) > 1 and len(set(map(len, table))) == 1:
+        refuse_if_tall(len(table), len(table[0]), may_be_labels=mark == " ")
+    table, notes = without_numbering(table, layout.are_numbers)
+    if is_guess and mark == " " and not layout.are_numbers:
+        _refuse_groups(table)
     if not all(row[-1] for row in table):
         table = list(map(without_padding, table))
-    trials = [list(chain(*table))] if _are_joined(table, lines) else table
-    return with_notes(from_tokens(trials), *notes)
+    trials = [list(chain(*table))] if _are_joined(table, layout.lines) else table
+    data = with_notes(from_tokens(trials), *notes)
+    inner = None if layout.separator else mark_in_cells(data, layout)
+    return data if inner is None else unpacked_cells(data, inner, layout.lines)
 
 
 def _from_one_column(spaced: list[str], table: Table, layout: DataOptions) -> Readings:
@@ -256,13 +306,10 @@ def _are_joined(trials: Sequence[Sequence[str]], lines: str | None) -> bool:
     return lines == "joined"
 
 
-def _refuse_unless_trials(table: Table, may_hold_groups: bool) -> None:
-    """Separated fields without a heading are a trial on each line, unless they may be more."""
-    widths = set(map(len, table))
-    if len(table) > 1 and len(widths) == 1:
-        refuse_if_tall(len(table), widths.pop())
+def _refuse_groups(table: Table) -> None:
+    """Between spaces may stand groups of symbols, as well as symbols."""
     tokens = set(chain(*table))
-    may_be_groups = may_hold_groups and max(map(len, tokens)) >= _SHORTEST_GROUP
+    may_be_groups = max(map(len, tokens)) >= _SHORTEST_GROUP
     if may_be_groups and not are_names(tokens, sum(map(len, table))):
         raise InputError(
             f"{quoted(table[0][0])} could be one symbol or a group of several; "
@@ -270,18 +317,19 @@ def _refuse_unless_trials(table: Table, may_hold_groups: bool) -> None:
         )
 
 
-def refuse_if_tall(rows: int, columns: int) -> None:
+def refuse_if_tall(rows: int, columns: int, may_be_labels: bool = False) -> None:
     if rows > columns and columns <= _WIDEST_TABLE:
+        labels = "; --separator line makes each line one symbol" if may_be_labels else ""
         raise InputError(
             f"its {rows:,} rows of {columns} could be a table or short trials; "
-            "choose a column with --column NUMBER, or read each row with --lines trials"
+            f"choose a column with --column NUMBER; {EITHER_WAY}{labels}"
         )
 
 
 def _refuse_lone_heading(row: str, data: Readings) -> None:
     """A heading over no data would pass for a few symbols that hardly repeat."""
     distinct = len({plain_name(str(token)) for token in data.tokens})
-    if _separator_in([row]):
+    if separator_in([row]):
         hardly_repeat = 1 < distinct == len(data)
     else:
         hardly_repeat = distinct > 2 and len(data) < 2 * distinct and len(data) <= LONGEST_NAME

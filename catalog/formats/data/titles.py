@@ -3,8 +3,10 @@
 import re
 from itertools import chain, islice
 
-from catalog.formats.data.tables import Table, numbers_its_columns, without_padding
+from catalog.formats.data.margins import Table, numbers_its_columns
+from catalog.formats.data.tables import without_padding
 from catalog.formats.data.trials import BLANK, NO_VALUE, plain_name
+from catalog.formats.data.undivided import REPEATS
 
 TITLE_LINES = 10
 """A title, and the blank lines below it, end within so many lines."""
@@ -12,8 +14,6 @@ TITLE_LINES = 10
 _PROSE = re.compile(r"[^\W\d]{2,}[:,]? +\w")
 _NAME = re.compile(r"[^\W\d]\w+")
 _SAMPLED_SYMBOLS = 100_000
-_REPEATS = 10
-"""Text stands out by never recurring only if the symbols below occur so often, on average."""
 
 
 def from_first_filled(spaced: list[str]) -> list[str]:
@@ -33,7 +33,7 @@ def without_title(spaced: list[str], column: str | None) -> tuple[list[str], lis
         return titles, from_first_filled(rest)
     is_heading = _NAME.fullmatch(line.strip('"')) and line not in below and line not in NO_VALUE
     is_named = (column or "").casefold() in map(str.casefold, titles)
-    if is_heading and not is_named and len(rest) > _REPEATS * len(below):
+    if is_heading and not is_named and len(rest) > REPEATS * len(below):
         return titles, spaced[top:]
     return [], spaced
 
@@ -55,4 +55,4 @@ def _is_title(table: Table) -> bool:
     below = {plain_name(symbol).casefold() for symbol in set(symbols)}
     new = [word for word in map(plain_name, row) if word.casefold() not in below]
     has_name = any(_NAME.match(word) and word not in NO_VALUE for word in new)
-    return has_name and 2 * len(new) > len(row) and len(symbols) > _REPEATS * len(below)
+    return has_name and 2 * len(new) > len(row) and len(symbols) > REPEATS * len(below)

@@ -34,7 +34,14 @@ _TYPED_GAPS = frozenset({"-", "--", "–", "—", "?", "??", ".", "na", "Na", "n
 _WORD = re.compile(r"[^\W\d]{3}")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+(?:[eE][+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3}){1,2}(?:\.\d+)?")
+_MANY_COMMAS = 50
+"""Among so many decimals, some would have fewer than three places if others have none."""
+_EMOJI_PARTS = "\ufe0e\ufe0f\u20e3\U0001f3fb-\U0001f3ff"
+"""Selectors of style, the keycap and skin tones, which belong to the character before them."""
+_FLAG_HALF = "\U0001f1e6-\U0001f1ff"
+_JOINED = re.compile(f"[{_EMOJI_PARTS}{_FLAG_HALF}\u200d]")
+_CHARACTER = re.compile(f"(?s)[{_FLAG_HALF}]{{2}}|.(?:[{_EMOJI_PARTS}]|\u200d.)*")
 _MOST_LEVELS = 16
 """More different decimals than this are measurements, and no alphabet."""
 _MOST_CODES = 100
@@ -76,8 +83,16 @@ def from_characters(trials: Sequence[str]) -> Readings:
     points = np.frombuffer("".join(trials).encode("utf-32-le", "replace"), dtype=np.uint32)
     seen = np.zeros(int(points.max(initial=0)) + 1, dtype=bool)
     seen[points] = True
+    characters = list(map(chr, np.flatnonzero(seen)))
+    if _JOINED.search("".join(characters)):
+        return from_tokens(list(map(characters_of, trials)))
     codes = (np.cumsum(seen, dtype=np.int32) - 1)[points]
-    return Readings(list(map(chr, np.flatnonzero(seen))), codes, list(map(len, trials)))
+    return Readings(characters, codes, list(map(len, trials)))
+
+
+def characters_of(text: str) -> list[str]:
+    """The characters as people see them: an emoji is one, however many code points spell it."""
+    return _CHARACTER.findall(text) if _JOINED.search(text) else list(text)
 
 
 def from_tokens(trials: Sequence[Sequence[str]]) -> Readings:
@@ -97,19 +112,38 @@ def as_numbers(tokens: Sequence[str] | Floats) -> Floats:
         numbers = np.array(tokens, dtype=float)
     except ValueError:
         names = [str(token).strip().strip('"').replace("−", "-") for token in tokens]
+        names = without_thousands(names)
         with_comma = [name for name in names if "," in name]
-        may_be_thousands = all(map(_THOUSANDS.fullmatch, with_comma))
+        may_be_thousands = all(map(THOUSANDS.fullmatch, with_comma))
         numbers = np.array([_as_number(name, may_be_thousands) for name in names])
     if np.isinf(numbers).any():
         raise InputError("a number is infinite; mend it, or write NaN if the value is missing")
     return numbers
 
 
+def without_thousands(names: list[str]) -> list[str]:
+    """The numbers without their commas, if those cannot mark decimals.
+
+    >>> without_thousands(["1,257.3", "782.1"]), without_thousands(["1,257", "782"])
+    (['1257.3', '782.1'], ['1,257', '782'])
+    """
+    with_comma = {name for name in names if "," in name}
+    if not all(map(THOUSANDS.fullmatch, with_comma)):
+        return names
+    are_no_decimals = not all(map(_DECIMAL_COMMA.fullmatch, with_comma))
+    if are_no_decimals or (len(with_comma) >= _MANY_COMMAS and any(map(str.isdecimal, names))):
+        return [name.replace(",", "") for name in names]
+    return names
+
+
 def _as_number(name: str, may_be_thousands: bool) -> float:
     if name in MISSING:
         return np.nan
-    if may_be_thousands and _THOUSANDS.fullmatch(name):
-        raise InputError(f"the comma in {quoted(name)} may mark decimals or thousands; use a point")
+    if may_be_thousands and THOUSANDS.fullmatch(name):
+        raise InputError(
+            f"the comma in {quoted(name)} may mark decimals or thousands; "
+            "use a point for decimals, and nothing for thousands"
+        )
     if not (DECIMAL.fullmatch(name) or _DECIMAL_COMMA.fullmatch(name)):
         raise InputError(f"{quoted(name)} is not a number; mend it, or write NaN if it is missing")
     return float(name.replace(",", "."))

@@ -13,17 +13,20 @@ from catalog.formats.shared.reading import DECIMAL
 
 LONGEST_NAME = 24
 """Longer text on a line is a run of symbols, and not one symbol."""
+SMALL_ALPHABET = 4
+"""Runs of symbols are mostly written in so few characters, as bits and DNA are."""
+REPEATS = 10
+"""Symbols occur so often, on average. Only among such does text stand out by never recurring."""
 
 _RARE = 10
 """A first line is odd if each other symbol occurs so many times, on average, and it only once."""
-_SMALL_ALPHABET = 4
-"""Runs of symbols are mostly written in so few characters, as bits and DNA are."""
 _LONGEST_CODE = 3
 """People number their symbols with at most so many digits."""
 _USUAL_HEADING = re.compile(
     r"(?i)0|[^\W\d_]|V1|(?:state|symbol|observation|sequence|value)s?|obs|seq"
 )
 """R calls a column without a name `x` or `V1`, and pandas calls it `0`."""
+_TIME_OF_DAY = re.compile(r"\d:\d\d")
 
 
 class UndividedLines(NamedTuple):
@@ -66,11 +69,13 @@ def undivided_lines(rows: list[str], lines: str | None) -> UndividedLines:
 
 
 def _differs_in_kind(first: str, rest: set[str]) -> bool:
-    """Whether the first line is a word over numbers, or has letters that the data below lack."""
+    """Whether the first line is a word over numbers or times, or has letters that they lack."""
     if first in rest or first in NO_VALUE or DECIMAL.fullmatch(first.strip('"')):
         return False
     values = rest - NO_VALUE
-    if all(DECIMAL.fullmatch(value.strip('"')) for value in values):
+    if all(DECIMAL.fullmatch(value.strip('"').replace(",", "")) for value in values):
+        return True
+    if not _TIME_OF_DAY.search(first) and all(map(_TIME_OF_DAY.search, values)):
         return True
     foreign = set(first).difference(*values)
     lengths = set(map(len, values))
@@ -99,7 +104,7 @@ def are_names(tokens: set[str], count: int) -> bool | None:
 
     # Names are few, repeat often, and are spelled with many letters. Runs are the opposite.
     has_many_letters = not are_numbers and len(characters) > len(tokens)
-    if len(characters) <= _SMALL_ALPHABET:
+    if len(characters) <= SMALL_ALPHABET:
         seldom_repeat = 2 * len(tokens) > count
         if seldom_repeat and shortest > 2:
             return False
