@@ -33,7 +33,7 @@ _MEMORY = 22_000
 """Messages fade so that they hold about so many symbols."""
 _RENEWAL = 0.72
 """The share of a message that one reading replaces."""
-_CONFIDENCE, _EMISSION_CONFIDENCE = 2.2, 0.05
+_CONFIDENCE, _EMISSION_CONFIDENCE = 2.0, 0.05
 """Odds are raised to a power, or the states would blur together: those of targets to the first,
 and those of symbols to 1 plus the second, or less on long data."""
 _PSEUDOCOUNT = 0.4

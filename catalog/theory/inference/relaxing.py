@@ -22,7 +22,7 @@ RELAXED_STATES = Limit(
     64, "states", "An HMM that the search fits when its best shape is in doubt", "It may be missed"
 )
 RELAXING_STEPS = Limit(
-    110_000_000,
+    100_000_000,
     "states times symbols read",
     "The fitting of those HMMs",
     "The best shape so far competes",
@@ -32,7 +32,8 @@ _STEPS_A_SYMBOL = 5_000
 """Shorter data get fewer steps, since they seldom fall into place."""
 _LONGEST = 200_000
 """A fit reads only so many symbols."""
-_MENDING_SWEEPS = 16
+_MENDING_SWEEPS, _MENDING_LENGTH = 16, 250_000
+"""A short fit ends after so many sweeps, or so many symbols."""
 _STEPS_A_STATE = 4
 """About the steps of a search that one state of a fit takes for a symbol."""
 
@@ -87,14 +88,15 @@ def short_fit(
     """A fit from this table, which is charged to the budget of a search."""
     data = data.opening(_LONGEST)
     fit = _shaken(table, counts, data, _MENDING, random)
-    return _swept(fit, _MENDING_SWEEPS, budget, fit.sweep_length * len(fit.counts) * _STEPS_A_STATE)
+    sweeps = min(_MENDING_SWEEPS, _MENDING_LENGTH // fit.sweep_length)
+    return _swept(fit, sweeps, budget, fit.sweep_length * len(fit.counts) * _STEPS_A_STATE)
 
 
 def _swept(fit: Propagation, sweeps: int, budget: Budget, steps: int) -> Fit:
     for _ in range(sweeps):
         budget.charge(steps)
         fit.sweep()
-        yield fit.table, fit.counts
+        yield fit.table, fit.counts.clip(min=0).astype(float)
 
 
 def _shaken(
@@ -111,7 +113,7 @@ def _shaken(
     noise = (
         _EMISSION_SPREAD * sqrt(noisiness(data)) * random.standard_normal((len(states), symbols))
     )
-    shaken = (counts[states] + 1) * np.exp(noise)
+    shaken = np.exp(noise) * (counts[states] + 1.0)
     shaken *= _FIRST_COUNT * symbols / shaken.sum(axis=1, keepdims=True)
     targets = _LEAD * (table[states].T[:, :, None] == states)
     targets += _TARGET_SPREAD * random.standard_normal(targets.shape)

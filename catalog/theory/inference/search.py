@@ -128,7 +128,7 @@ def _peak_near(climber: Climber, fit: Fit, least: float) -> Position | None:
 
 
 def _position(climber: Climber, table: Table, counts: Floats) -> Position:
-    return climber.settled(table.astype(np.int64), np.ceil(counts).clip(min=0).astype(np.int64))
+    return climber.settled(table.astype(np.int64), np.ceil(counts).astype(np.int64))
 
 
 def _one_state(climber: Climber) -> Position:
@@ -156,7 +156,7 @@ def _peaks(climber: Climber, origins: list[Position], most_failures: int) -> lis
     while True:
         peaks += _wander(climber, mender, max(peaks, key=climber.score), most_failures)
         best = max(peaks, key=climber.score)
-        if len(best.table) >= _LEAST_MAZE and _firm_part(mender, best) is not best:
+        if len(best.table) >= _LEAST_MAZE and climber.budget.spent:
             peaks.append(_mended(mender, best))
         finished = climber.polished(max(peaks, key=climber.score))
         peaks.append(climber.irreducible(finished) or best)
@@ -181,7 +181,7 @@ def _wander(
         else:
             room, effort = _THOROUGH_ROOMS[failures % len(_THOROUGH_ROOMS)], THOROUGH
         if tries in _MENDING_TRIES and not (returns and _firm_part(climber, best) is best):
-            pruned = _mended(mender, best)
+            pruned: Position | None = _mended(mender, best)
         else:
             overgrown = climber.climb(last, climber.random.uniform(*_CARE), room, effort)
             pruned = climber.irreducible(climber.climb(overgrown, effort=effort))
