@@ -11,6 +11,7 @@ the whole are summed with random signs.
 That error leaves forbidden words near 0, on either side, so `as_process` mends the result.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -260,14 +261,14 @@ def _least_noisy(
 ) -> Machine | None:
     """None if the noise that it takes leaves it farther from the data than the `rival` distance."""
     frequencies = estimate.shifted.sum(axis=(1, 2))
-    for noise in (0, *np.geomspace(_RAREST * estimate.smoothing, 1, _NOISE_LEVELS)):
-        noisy = with_noise(estimate.transitions, estimate.start, noise, frequencies)
-        machine = _rounded(noisy, estimate.start, alphabet)
-        if judge(machine).distance >= rival:
-            break
-        if is_process(machine):
-            return machine
-    return None
+    levels = (0, *np.geomspace(_RAREST * estimate.smoothing, 1, _NOISE_LEVELS))
+    noisy = (with_noise(estimate.transitions, estimate.start, x, frequencies) for x in levels)
+    machines = (_rounded(each, estimate.start, alphabet) for each in noisy)
+    near = list(takewhile(lambda machine: judge(machine).distance < rival, machines))
+    # The exact check is slow, and more noise leaves fewer negative words.
+    if not (near and is_process(near[-1])):
+        return None
+    return near[bisect_left(near, True, hi=len(near) - 1, key=is_process)]
 
 
 def _typical_futures(futures: Floats, smoothing: float) -> Floats:
