@@ -92,6 +92,13 @@ def test_shapes_beyond_the_census(edges):
     assert best.estimates.entropy_rate.value == pytest.approx(entropies(edges)[0], abs=0.015)
 
 
+def test_a_renewal_process_with_long_gaps():
+    gaps = random.Random(0).choices(range(90, 110), k=1_000)
+    best = rank(data_of("".join("0" * gap + "1" for gap in gaps)), limit=1).models[0]
+    assert len(best.estimates.machine) == 110
+    assert best.estimates.entropy_rate.value == pytest.approx(log2(20) / 100.5, rel=0.02)
+
+
 def test_many_short_trials():
     whole = walk(SEVEN, 16_000)
     trials = [whole[i : i + 16] for i in range(0, len(whole), 16)]

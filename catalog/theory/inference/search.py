@@ -233,12 +233,14 @@ def _cycles(data: Sequences) -> Iterator[Integers]:
     """Every symbol advances, as in a period; or one does, while the others stay or reset."""
     frequencies = np.bincount(data.symbols, minlength=len(data.alphabet))
     counted = np.argsort(-frequencies, kind="stable")[:_COUNTED_SYMBOLS].tolist()
-    for states in range(2, CYCLE_STATES.size + 1):
+    for states in range(2, SHAPE_STATES.size + 1):
+        # A run's length is counted from its own beginning, so a few sizes stand for the rest.
+        resets = states <= _UNALIGNED_CYCLE or states.bit_count() == 1
+        if not (resets or CYCLE_STATES.allows(states)):
+            continue
         stay = np.arange(states)[:, None].repeat(len(frequencies), axis=1)
         advance = (stay + 1) % states
         yield advance
-        # A run's length is counted from its own beginning, so a few sizes stand for the rest.
-        resets = states <= _UNALIGNED_CYCLE or states.bit_count() == 1
         for others in (stay, np.zeros_like(stay)) if resets else (stay,):
             for symbol in counted:
                 table = others.copy()
