@@ -303,6 +303,14 @@ def test_many_rare_symbols_do_not_hide_a_difference_in_the_commonest(catalog, co
     assert catalog.identify(data, by="bird", jobs=1).same is same
 
 
+def test_a_row_is_not_named_after_an_entry_with_other_probabilities(empty):
+    stored, other = (f"A B 0 {p}; A C 1 {1 - p}; B C 0 1; C A 1 1" for p in (0.25, 0.75))
+    empty.import_(stored, name="first-rat")
+    data = {"a": walk(stored, 3_000), "b": walk(other, 3_000)}
+    rows = empty.identify(data, by="rat", jobs=1)
+    assert [row.cells()[2] for row in rows] == ["first-rat", "3 states"]
+
+
 def test_the_fits_of_subjects_are_stored_all_or_none(seeded):
     data = {"a": walk(COIN, 200), "b": walk(EVEN, 200)}
     seeded.import_("nemo:p=0.123", name="fit-b")

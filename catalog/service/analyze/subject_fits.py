@@ -54,7 +54,8 @@ class SubjectFit(Result):
             return (*start, "too few data", "", "", "")
         best = self.best
         name = count(len(best.machine), "state")
-        if best.names:
+        # A row has no room to say that an entry shares only its shape.
+        if best.matches and (best.matches[0].consistent or best.matches[0].family):
             name = best.names[0]
         elif best.machine.size == len(best.machine):
             name = f"period {len(best.machine)}"
