@@ -303,6 +303,14 @@ def test_many_rare_symbols_do_not_hide_a_difference_in_the_commonest(catalog, co
     assert catalog.identify(data, by="bird", jobs=1).same is same
 
 
+def test_a_difference_that_only_a_smoothed_chain_sees(catalog):
+    random, shares = np.random.default_rng(0), 1 / np.arange(1, 61)
+    plain, sticky = random.choice(60, (2, 2_000), p=shares / shares.sum())
+    for place in np.flatnonzero(random.random(1_999) < 0.3):
+        sticky[place + 1] = sticky[place]
+    assert catalog.identify({"a": plain, "b": sticky}, by="bird", jobs=1).same is False
+
+
 def test_a_row_is_not_named_after_an_entry_with_other_probabilities(empty):
     stored, other = (f"A B 0 {p}; A C 1 {1 - p}; B C 0 1; C A 1 1" for p in (0.25, 0.75))
     empty.import_(stored, name="first-rat")

@@ -41,7 +41,8 @@ def log_bayes_factor(
     parts = [packed(pooled([each], alphabet)) for each in sets]
     # A set that lacks some symbols must say which, at a bit for each of the alphabet's.
     lacking = sum(len(each.alphabet) < len(alphabet) for each in sets)
-    unrelated = _BIT * (sum(each.log_evidence for each in rankings) - lacking * len(alphabet))
+    alphabets = lacking * len(alphabet)
+    unrelated = _BIT * (sum(each.log_evidence for each in rankings) - alphabets)
 
     # The search may miss, in all the data, a shape that it finds in the longest set.
     longest = max(range(len(sets)), key=lambda i: len(sets[i]))
@@ -62,7 +63,16 @@ def log_bayes_factor(
             if len(sets) > 2:
                 one_odd = max(one_odd, prior + _with_one_odd(table, sets, parts, alphabet))
     rivals = [unrelated, one_shape, one_odd] if len(sets) > 2 else [unrelated, one_shape]
-    return float(same - logsumexp(rivals) + log(len(rivals))) / _BIT
+    factor = float(same - logsumexp(rivals) + log(len(rivals))) / _BIT
+    if all(each.models[0].kind != "smoothed" for each in rankings):
+        return factor
+    # Smoothed chains see what no shape does. They cannot lean, so they only count against.
+    apart = sum(map(_best_score, rankings)) - alphabets
+    return min(factor, max(_best_score(together), same / _BIT) - apart)
+
+
+def _best_score(ranking: Ranking) -> float:
+    return ranking.models[0].log_evidence + ranking.models[0].log_prior
 
 
 def _table(model: Model, alphabet: Sequence[str]) -> Table:
