@@ -102,6 +102,38 @@ def covering(count, length):
     return work
 
 
+def larger(count, length):
+    """Sources with many edges. Data that never take one of them cannot show the exact shape."""
+    from sources import even_source, same_shape
+
+    seeds = range(FIRST_SEED, FIRST_SEED + count)
+    sources = list(map(even_source, seeds))
+    data = [source.sample(length, seed) for source, seed in zip(sources, seeds)]
+    complete = sum(map(takes_every_edge, sources, data))
+    identify(data[0][:500])()
+
+    def work():
+        fits = [identify(symbols)()[0].machine.edges for symbols in data]
+        exact = sum(same_shape(source.edges, fit) for source, fit in zip(sources, fits))
+        return Note(f"{exact} of {count} exact; the data of {complete} take every edge")
+
+    return work
+
+
+def takes_every_edge(source, symbols):
+    """From some start that allows the data."""
+    moves = {(i, int(x)): j for i, j, x, _ in source.edges}
+    for state in range(len(source.table)):
+        taken = set()
+        for symbol in symbols:
+            taken.add((state, symbol))
+            if (state := moves.get((state, symbol))) is None:
+                break
+        else:
+            return len(taken) == len(moves)
+    return False
+
+
 def independent(count, length):
     import numpy as np
 
@@ -157,6 +189,14 @@ CASES = [
     *(
         Case(f"Intervals for 80 sources, from {n:,} symbols", partial(covering, 80, n), slow=True)
         for n in (500, 10_000, 100_000)
+    ),
+    *(
+        Case(
+            f"Identify 40 sources with many edges, from {n:,} symbols",
+            partial(larger, 40, n),
+            slow=True,
+        )
+        for n in (10_000, 100_000)
     ),
     Case("Identify 100 runs of independent symbols", partial(independent, 100, 2_000), repeats=1),
     *(

@@ -63,15 +63,17 @@ def stationary(chain):
 
 
 def random_source(seed, least=6, most=40):
-    """The seed also picks the kind, and 2, 4 or 8 symbols. Sizes are uniform in their logarithm.
-
-    Draws are repeated until the machine is irreducible, and no state has under 5% of its share.
-    """
+    """The seed also picks the kind, and 2, 4 or 8 symbols. Sizes are uniform in their logarithm."""
     random = np.random.default_rng(seed)
     kind = KINDS[seed % len(KINDS)]
     symbols = 2 if kind == "renewal" else (2, 4, 2, 8, 2)[seed % 5]
     states = round(least * (most / least) ** random.random())
     states += states % 2 if kind == "phased" else 0
+    return _drawn(kind, states, symbols, random)
+
+
+def _drawn(kind, states, symbols, random):
+    """Draws are repeated until it is irreducible, and no state has under 5% of its share."""
     while True:
         table = _table(kind, states, symbols, random)
         weights = 0.9 * random.dirichlet(np.ones(symbols), states) + 0.1 / symbols
@@ -88,6 +90,13 @@ def random_source(seed, least=6, most=40):
         irreducible = connected_components(chain, connection="strong")[0] == 1
         if irreducible and source.occupation.min() > 0.05 / states:
             return source
+
+
+def even_source(seed):
+    """Sizes and alphabets of 2 to 8 symbols are uniform here, so most machines have many edges."""
+    random = np.random.default_rng(seed)
+    states, symbols = random.integers(6, 41), random.integers(2, 9)
+    return _drawn(("complete", "sparse")[seed % 2], states, symbols, random)
 
 
 def _table(kind, states, symbols, random):
