@@ -80,7 +80,7 @@ def test_punctuation_that_is_data_stays(mark, symbols):
 def test_the_advice_on_punctuation_works():
     assert read("a-b-b-a", separator="none") == [list("a-b-b-a")]
     text = lines([word[:4] for word in TRIALS], "|")
-    with pytest.raises(InputError, match=r"--column NUMBER.*--lines trials"):
+    with pytest.raises(InputError, match=r"--separator line or --lines trials"):
         read(text)
     assert read(text, lines="trials") == [list(word[:4]) for word in TRIALS]
     assert read(text, column=2) == [[word[1] for word in TRIALS]]
@@ -225,6 +225,13 @@ def test_each_cell_may_be_a_trial(mark, names):
     assert read(text, column="sequence", cut="none", lines="joined") == [cells]
 
 
+def test_probability_reads_a_trial_in_each_cell(cli, tmp_path):
+    (tmp_path / "cells.csv").write_text(lines([("n", "seq"), *enumerate(TRIALS)]))
+    (tmp_path / "lines.txt").write_text("\n".join(TRIALS))
+    cells = cli("probability", "even", "--file", tmp_path / "cells.csv", "--column", "seq")
+    assert cells.stdout == cli("probability", "even", "--file", tmp_path / "lines.txt").stdout
+
+
 def test_short_cells_that_repeat_are_symbols_unless_told():
     cells = [BITS[i : i + 4] for i in range(0, 1_200, 4)]
     text = lines([("t", "word"), *enumerate(cells)])
@@ -293,3 +300,31 @@ def test_compare_points_data_to_identify(catalog, tmp_path, mark):
     (path := tmp_path / "data.txt").write_text(mark.join(BITS) + "\n")
     with pytest.raises(InputError, match="identify A B --by file"):
         catalog.compare(path, path)
+
+
+@pytest.mark.parametrize(
+    ("rows", "mark", "option"),
+    [
+        (["cue go reward", "cue wait", "cue go"], " ", {"separator": "space"}),
+        (["4-4-2", "4-2-3-1", "3-5-2"], "-", {"lines": "trials"}),
+    ],
+)
+def test_short_lines_that_repeat_are_asked_about(rows, mark, option):
+    text = "\n".join(rows * 20)
+    with pytest.raises(InputError, match="one symbol or a trial of several"):
+        read(text)
+    assert read(text, separator="line") == [rows * 20]
+    assert read(text, **option) == [row.split(mark) for row in rows * 20]
+
+
+def test_a_few_rows_with_their_own_first_symbols_are_asked_about():
+    rows = [[first, *named(trial, "LR")] for first, trial in zip(("web", "mail", "ad"), TRIALS)]
+    with pytest.raises(InputError, match="could name its row"):
+        read(lines(rows))
+    assert read(lines(rows), lines="trials") == rows
+
+
+@pytest.mark.parametrize("heading", [(0, 1, 2, 3), (101, 102, 103, 104), ("sec", "a", "b", "c")])
+def test_all_columns_leave_out_headings_and_times(heading):
+    columns = [[i / 2 for i in range(40)], *TRIALS[:3]]
+    assert read(lines([heading, *zip(*columns)]), column="all") == list(map(list, TRIALS[:3]))

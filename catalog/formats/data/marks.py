@@ -17,7 +17,9 @@ SAMPLED_LINES = 100
 FEWEST_PARTS = 4
 """Fewer parts may make one symbol, as in `no-go`, `0/1` or a date."""
 
-_SAMPLED_WIDTH = 2_000
+_MOST_PARTS = 6
+"""More parts make no one symbol."""
+_SAMPLED_WIDTH, _SAMPLED_CODES = 2_000, 1_000
 _BETWEEN_NAMES = re.compile(r"(?<=\w)(?: +[^\w\s]+ +|[^\w\s]+?)(?=\w|[+-]\d)")
 _AFTER_FIRST = re.compile(r"^(?: +[^\w\s]+ +|[-=]*>|[^\w\s](?! ))")
 """Where symbols are no letters, as in `+|-|-`, the mark is what follows the first."""
@@ -84,8 +86,17 @@ def _are_symbols(table: list[list[str]], is_spaced: bool) -> bool:
 
 def are_labels(table: Sequence[Sequence[str]]) -> bool:
     """Whether rows come again and again, and could each be one label."""
-    different = set(map(tuple, table))
-    return 2 * len(different) <= len(table) and may_be_labels(different)
+    return _recur(table) and may_be_labels(set(map(tuple, table)))
+
+
+def may_be_codes(rows: list[str], mark: str) -> bool:
+    """Whether the rows are short and come again and again, as `4-2-3-1` or `C-E-G` may."""
+    table = [row.split(mark) for row in rows[-_SAMPLED_CODES:]]
+    return _recur(table) and max(map(len, table)) <= _MOST_PARTS
+
+
+def _recur(table: Sequence[Sequence[str]]) -> bool:
+    return 2 * len(set(map(tuple, table))) <= len(table)
 
 
 def may_be_labels(rows: Collection[Sequence[str]]) -> bool:

@@ -1,7 +1,9 @@
 """Data in one column of a table, whose other columns may say where trials end."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from operator import itemgetter
 
 import numpy as np
@@ -13,6 +15,7 @@ from catalog.formats.data.margins import (
     SAMPLED_ROWS,
     Table,
     counts_up,
+    has_numbers_for_headings,
     numbers_its_columns,
     starts_with_units,
 )
@@ -79,6 +82,8 @@ def from_table(table: Table, layout: DataOptions) -> Readings:
     if top is None:
         rows = enumerate(table[:_TITLE_ROWS])
         top = next((i for i, row in rows if named.intersection(map(str.strip, row))), None)
+    if top is None and layout.column == ALL_COLUMNS and has_numbers_for_headings(table):
+        top = 0
     headings = [""] * len(table[0]) if top is None else [name.strip() for name in table[top]]
     index = 0 if _reads_all(headings, layout) else _data_column(headings, layout)
     width = len(headings)
@@ -115,7 +120,7 @@ def _without_headings(body: Table, heading: Sequence[str], data_column: int) -> 
 def from_columns(headings: list[str], columns: list[list[str]], layout: DataOptions) -> Readings:
     """The trials in one of these columns, as the others arrange its rows."""
     if _reads_all(headings, layout):
-        return _from_all_columns(headings, columns)
+        return _from_all_columns(headings, columns, layout.are_numbers)
     index = _data_column(headings, layout)
     data = replace(from_tokens([columns[index]]), are_cells=True)
     if not len(data):
@@ -155,15 +160,21 @@ def _reads_all(headings: list[str], layout: DataOptions) -> bool:
     return True
 
 
-def _from_all_columns(headings: list[str], columns: list[list[str]]) -> Readings:
-    """A trial in each column, but for those that number or time the rows."""
+def _from_all_columns(headings: list[str], columns: list[list[str]], are_numbers: bool) -> Readings:
+    """A trial in each column, but for those that number, time or label the rows."""
     trials, unread = [], []
+    columns = [list(without_padding(cells)) for cells in columns]
+    holders = Counter(chain.from_iterable(map(set, columns)))
+    are_foreign = [2 * sum(holders[x] == 1 for x in cells) > len(cells) for cells in columns]
+    # Measurements have no values in common, and neither do a few short trials.
+    if are_numbers or 2 * sum(are_foreign) >= len(columns):
+        are_foreign = [False] * len(columns)
     for i, (name, cells) in enumerate(zip(headings, columns), 1):
         counts_rows = len(cells) >= FEWEST_NUMBERED and counts_up(cells)
-        if counts_rows or TIME.fullmatch(name) or IDENTIFIER.fullmatch(name):
+        if counts_rows or are_foreign[i - 1] or TIME.fullmatch(name) or IDENTIFIER.fullmatch(name):
             unread.append(name or i)
         else:
-            trials.append(without_padding(cells))
+            trials.append(cells)
     return with_notes(replace(from_tokens(trials), are_cells=True), *unused("column", unread))
 
 

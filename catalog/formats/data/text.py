@@ -22,7 +22,7 @@ from catalog.formats.data.margins import Table, without_numbering
 from catalog.formats.data.marks import (
     FEWEST_PARTS,
     are_labels,
-    has_own_words,
+    may_be_codes,
     punctuation_in,
     separator_in,
 )
@@ -160,6 +160,8 @@ def _from_spaced(spaced: list[str], layout: DataOptions) -> Readings:
         punctuation = punctuation_in(rows, 2 if lines == "trials" else FEWEST_PARTS)
         # Under a single heading, it stands within the cells of one column.
         if punctuation and (punctuation in rows[0] or not layout.names_columns):
+            if lines is None and not layout.names_columns and may_be_codes(rows, punctuation):
+                raise _one_or_several(max(rows[1:], key=len), "--lines trials")
             tabbed = [line.strip('"').replace(punctuation, "\t") for line in spaced]
             option = "--separator space" if mark else "--separator none"
             note = f"took {quoted(punctuation)} for a separator; {option} makes it a symbol"
@@ -200,13 +202,18 @@ def _are_lines_cells(table: Table, mark: str | None, layout: DataOptions) -> boo
     # Rows of one width may be a table, and are asked about as such.
     if len(set(map(len, sample))) == 1 or not are_labels(sample[1:]):
         return False
-    if not has_own_words(sample[1:]):
-        longest = max(sample, key=len)
-        raise InputError(
-            f"a line such as {quoted(' '.join(longest))} could be one symbol or a "
-            "trial of several; say which with --separator line or --separator space"
-        )
+    # Labels may share a word, but short trials do so as well.
+    words = list(chain(*set(map(tuple, sample[1:]))))
+    if len(set(words)) < len(words):
+        raise _one_or_several(" ".join(max(sample, key=len)), "--separator space")
     return True
+
+
+def _one_or_several(line: str, option: str) -> InputError:
+    return InputError(
+        f"a line such as {quoted(line)} could be one symbol or a trial of several; "
+        f"say which with --separator line or {option}"
+    )
 
 
 def _split(rows: list[str], mark: str) -> list[list[str]]:
@@ -268,7 +275,7 @@ def _from_fields(table: Table, mark: str | None, layout: DataOptions) -> Reading
     is_guess = layout.separator is None and layout.lines is None
     if is_guess and len(table) > 1 and len(set(map(len, table))) == 1:
         refuse_if_tall(len(table), len(table[0]), may_be_labels=mark == " ")
-    table, notes = without_numbering(table, layout.are_numbers)
+    table, notes = without_numbering(table, layout)
     if is_guess and mark == " " and not layout.are_numbers:
         _refuse_groups(table)
     if not all(row[-1] for row in table):

@@ -159,7 +159,9 @@ def probability(
 
         # The machine says what the symbols are, so numbers and its own cases are not asked about.
         case = layout.case or ("keep" if look_alikes(machine.alphabet) else None)
-        layout = layout._replace(cut=layout.cut or ("none",), case=case)
+        # Where its symbols are single characters, a longer cell is a trial or a measurement.
+        whole_cells = ("none",) if max(map(len, machine.alphabet)) > 1 else ()
+        layout = layout._replace(cut=layout.cut or whole_cells, case=case)
         named = Path(file) if isinstance(file, str) and file != "-" else file
         data = read_data(data_items([named]), layout)[0].sequences
         # A data file's 1.0 is read as 1, and its accents are joined, however the machine has them.
