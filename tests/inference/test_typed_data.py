@@ -77,6 +77,12 @@ def test_punctuation_that_is_data_stays(mark, symbols):
     assert read(text) == [list(symbols) if mark else list(text)]
 
 
+@pytest.mark.parametrize(("mark", "names"), [(" - ", ("go", "no-go")), (" / ", ("A/T", "G/C"))])
+def test_a_mark_between_spaces_leaves_labels_whole(mark, names):
+    trials = [named(trial, names) for trial in TRIALS]
+    assert read(lines(trials, mark)) == trials
+
+
 def test_the_advice_on_punctuation_works():
     assert read("a-b-b-a", separator="none") == [list("a-b-b-a")]
     text = lines([word[:4] for word in TRIALS], "|")

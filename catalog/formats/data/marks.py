@@ -44,17 +44,19 @@ def punctuation_in(rows: list[str], fewest: int = FEWEST_PARTS) -> str | None:
     """The one run of punctuation that stands between all the symbols, if there is one.
 
     >>> [punctuation_in([row]) for row in ("0|1|1|0", "up -> up -> down -> up", "AC-GGT-A-TTCA")]
-    ['|', '->', None]
+    ['|', ' -> ', None]
     """
     # The first row may be a title.
     sample = [row.strip('"')[:_SAMPLED_WIDTH] for row in rows[1:][-SAMPLED_LINES:] or rows]
     longest = max(sample, key=len)
     runs: list[str] = [run for run, _ in Counter(_BETWEEN_NAMES.findall(longest)).most_common(2)]
     runs += _AFTER_FIRST.findall("".join(characters_of(longest)[1:]))
-    for run in runs:
-        mark = run.strip()
+    # With its spaces, a mark leaves labels such as `no-go` whole.
+    spaced = [run for run in runs if run != run.strip()]
+    for mark in (*spaced, *map(str.strip, runs)):
         table = [_pieces(row, mark) for row in sample]
-        if max(map(len, table)) >= fewest and _are_symbols(table, is_spaced=run != mark):
+        is_spaced = any(mark in run for run in spaced)
+        if max(map(len, table)) >= fewest and _are_symbols(table, is_spaced):
             return mark
     return None
 

@@ -164,7 +164,7 @@ def _from_spaced(spaced: list[str], layout: DataOptions) -> Readings:
                 raise _one_or_several(max(rows[1:], key=len), "--lines trials")
             tabbed = [line.strip('"').replace(punctuation, "\t") for line in spaced]
             option = "--separator space" if mark else "--separator none"
-            note = f"took {quoted(punctuation)} for a separator; {option} makes it a symbol"
+            note = f"took {quoted(punctuation.strip())} for a separator; {option} makes it a symbol"
             return with_notes(_from_spaced(tabbed, layout), note)
     if not layout.names_columns:
         if mark is None and not layout.are_numbers:
