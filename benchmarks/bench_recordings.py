@@ -33,9 +33,11 @@ def numbered(labels):
 
 
 def levels(values, count):
+    """Quantiles of all the values would make the held-out quarter lean against the rest."""
     import numpy as np
 
-    return np.digitize(values, np.quantile(values, np.arange(1, count) / count)).tolist()
+    cuts = np.quantile(values[: 3 * len(values) // 4], np.arange(1, count) / count)
+    return np.digitize(values, cuts).tolist()
 
 
 def rises(values):
