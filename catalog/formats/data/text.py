@@ -205,7 +205,8 @@ def _are_lines_cells(table: Table, mark: str | None, layout: DataOptions) -> boo
     # Labels may share a word, but short trials do so as well.
     words = list(chain(*set(map(tuple, sample[1:]))))
     if len(set(words)) < len(words):
-        raise _one_or_several(" ".join(max(sample, key=len)), "--separator space")
+        longest = max(sample, key=len)
+        raise _one_or_several(" ".join(longest), "--separator space")
     return True
 
 
