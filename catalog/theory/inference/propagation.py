@@ -36,6 +36,8 @@ _RENEWAL = 0.72
 _CONFIDENCE, _EMISSION_CONFIDENCE = 2.0, 0.05
 """Odds are raised to a power, or the states would blur together: those of targets to the first,
 and those of symbols to 1 plus the second, or less on long data."""
+_CONFIDENCE_GROWTH = 0.25
+"""How fast the first power grows as long data get less noisy."""
 _PSEUDOCOUNT = 0.4
 """The mean count that a state's symbols have before any data."""
 _JITTER, _JITTER_KEPT = 0.43, 0.7
@@ -87,6 +89,7 @@ class Propagation:
         self.balance, self.random = np.float32(balance), random
         self.counts, self.odds = counts.astype(np.float32), odds.astype(np.float32)
         self.jitter = np.zeros_like(self.odds)
+        self.confidence = _CONFIDENCE / min(self.noisiness, 1) ** _CONFIDENCE_GROWTH
         frequencies = (np.bincount(data.symbols, minlength=len(odds)) + 1) / len(data)
         self.pseudocounts = (_PSEUDOCOUNT * len(odds) * frequencies).astype(np.float32)
 
@@ -121,7 +124,7 @@ class Propagation:
         emissions = self._emissions()
         moves = _moves(self.odds + self.jitter, emissions, self.balance)
         ratios, own_counts[:] = read_block(self.blocks[block], moves, emissions)
-        message += _RENEWAL * (_CONFIDENCE * np.log(ratios) - message)
+        message += _RENEWAL * (self.confidence * np.log(ratios) - message)
 
         self.odds = self.kept * (self.odds + message)
         self.counts = self.kept * (self.counts + own_counts)

@@ -22,7 +22,7 @@ RELAXED_STATES = Limit(
     64, "states", "An HMM that the search fits when its best shape is in doubt", "It may be missed"
 )
 RELAXING_STEPS = Limit(
-    100_000_000,
+    90_000_000,
     "states times symbols read",
     "The fitting of those HMMs",
     "The best shape so far competes",
@@ -32,8 +32,8 @@ _STEPS_A_SYMBOL = 5_000
 """Shorter data get fewer steps, since they seldom fall into place."""
 _LONGEST = 200_000
 """A fit reads only so many symbols."""
-_MENDING_SWEEPS, _MENDING_LENGTH = 16, 250_000
-"""A short fit ends after so many sweeps, or so many symbols."""
+_MENDING_LENGTH = 250_000
+"""A short fit ends once its sweeps have read so many symbols."""
 _STEPS_A_STATE = 4
 """About the steps of a search that one state of a fit takes for a symbol."""
 
@@ -53,17 +53,17 @@ class _Plan(NamedTuple):
     states: int
     balance: float
     """See `Propagation`."""
-    share: float = 1.0
-    """The most that it takes of the steps that are left."""
+    sweeps: int
+    """The most that it makes."""
 
 
-_MENDING = _Plan(48, balance=0.5)
+_MENDING = _Plan(48, balance=0.5, sweeps=16)
 _PLANS = (
-    _Plan(48, balance=0.45, share=0.45),
-    _Plan(40, balance=0.9, share=0.75),
-    _Plan(24, balance=0.8),
+    _Plan(40, balance=0.8, sweeps=60),
+    _Plan(48, balance=0.45, sweeps=45),
+    _Plan(24, balance=0.8, sweeps=60),
 )
-"""Luck counts, so unlike fits are tried. The second suits permutation machines."""
+"""Luck counts, so unlike fits are tried. The first suits permutation machines."""
 
 
 Fit = Iterator[tuple[Integers, Floats]]
@@ -71,7 +71,7 @@ Fit = Iterator[tuple[Integers, Floats]]
 
 
 def long_fits(data: Sequences) -> Iterator[Fit]:
-    """A few fits from one state. Steps that one leaves unused go to the next."""
+    """A few fits from one state, for as long as their steps last."""
     data, random = data.opening(_LONGEST), np.random.default_rng(0)
     counts = np.bincount(data.symbols, minlength=len(data.alphabet))[None]
     steps = min(RELAXING_STEPS.size, _STEPS_A_SYMBOL * len(data))
@@ -79,7 +79,7 @@ def long_fits(data: Sequences) -> Iterator[Fit]:
     for plan in _PLANS:
         fit = _shaken(np.zeros_like(counts), counts, data, plan, random)
         steps = fit.sweep_length * len(fit.counts)
-        yield _swept(fit, int(plan.share * budget.left) // steps, budget, steps)
+        yield _swept(fit, min(plan.sweeps, budget.left // steps), budget, steps)
 
 
 def short_fit(
@@ -88,7 +88,7 @@ def short_fit(
     """A fit from this table, which is charged to the budget of a search."""
     data = data.opening(_LONGEST)
     fit = _shaken(table, counts, data, _MENDING, random)
-    sweeps = min(_MENDING_SWEEPS, _MENDING_LENGTH // fit.sweep_length)
+    sweeps = min(_MENDING.sweeps, _MENDING_LENGTH // fit.sweep_length)
     return _swept(fit, sweeps, budget, fit.sweep_length * len(fit.counts) * _STEPS_A_STATE)
 
 
