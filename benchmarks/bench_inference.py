@@ -102,12 +102,12 @@ def covering(count, length):
     return work
 
 
-def larger(count, length):
+def with_many_edges(count, length):
     """Sources with many edges. Data that never take one of them cannot show the exact shape."""
-    from sources import even_source, same_shape
+    from sources import same_shape, uniform_source
 
     seeds = range(FIRST_SEED, FIRST_SEED + count)
-    sources = list(map(even_source, seeds))
+    sources = list(map(uniform_source, seeds))
     data = [source.sample(length, seed) for source, seed in zip(sources, seeds)]
     complete = sum(map(takes_every_edge, sources, data))
     identify(data[0][:500])()
@@ -193,7 +193,7 @@ CASES = [
     *(
         Case(
             f"Identify 40 sources with many edges, from {n:,} symbols",
-            partial(larger, 40, n),
+            partial(with_many_edges, 40, n),
             slow=True,
         )
         for n in (10_000, 100_000)

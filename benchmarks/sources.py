@@ -92,7 +92,7 @@ def _drawn(kind, states, symbols, random):
             return source
 
 
-def even_source(seed):
+def uniform_source(seed):
     """Sizes and alphabets of 2 to 8 symbols are uniform here, so most machines have many edges."""
     random = np.random.default_rng(seed)
     states, symbols = random.integers(6, 41), random.integers(2, 9)

@@ -164,18 +164,27 @@ def _from_all_columns(headings: list[str], columns: list[list[str]], are_numbers
     """A trial in each column, but for those that number, time or label the rows."""
     trials, unread = [], []
     columns = [list(without_padding(cells)) for cells in columns]
-    holders = Counter(chain.from_iterable(map(set, columns)))
-    are_foreign = [2 * sum(holders[x] == 1 for x in cells) > len(cells) for cells in columns]
-    # Measurements have no values in common, and neither do a few short trials.
-    if are_numbers or 2 * sum(are_foreign) >= len(columns):
-        are_foreign = [False] * len(columns)
+    # Measurements have no values in common, so none of their columns stands out.
+    foreign = [] if are_numbers else _foreign_columns(columns)
     for i, (name, cells) in enumerate(zip(headings, columns), 1):
         counts_rows = len(cells) >= FEWEST_NUMBERED and counts_up(cells)
-        if counts_rows or are_foreign[i - 1] or TIME.fullmatch(name) or IDENTIFIER.fullmatch(name):
+        if counts_rows or i in foreign or TIME.fullmatch(name) or IDENTIFIER.fullmatch(name):
             unread.append(name or i)
         else:
             trials.append(cells)
     return with_notes(replace(from_tokens(trials), are_cells=True), *unused("column", unread))
+
+
+def _foreign_columns(columns: list[list[str]]) -> list[int]:
+    """The numbers, from 1, of the few columns most of whose cells no other column has."""
+    holders = Counter(chain.from_iterable(map(set, columns)))
+    foreign = [
+        i
+        for i, cells in enumerate(columns, 1)
+        if 2 * sum(holders[cell] == 1 for cell in cells) > len(cells)
+    ]
+    # A few short trials may all have little in common.
+    return foreign if 2 * len(foreign) < len(columns) else []
 
 
 def _data_column(headings: list[str], layout: DataOptions) -> int:

@@ -41,8 +41,8 @@ def log_bayes_factor(
     parts = [packed(pooled([each], alphabet)) for each in sets]
     # A set that lacks some symbols must say which, at a bit for each of the alphabet's.
     lacking = sum(len(each.alphabet) < len(alphabet) for each in sets)
-    alphabets = lacking * len(alphabet)
-    unrelated = _BIT * (sum(each.log_evidence for each in rankings) - alphabets)
+    alphabet_bits = lacking * len(alphabet)
+    unrelated = _BIT * (sum(each.log_evidence for each in rankings) - alphabet_bits)
 
     # The search may miss, in all the data, a shape that it finds in the longest set.
     longest = max(range(len(sets)), key=lambda i: len(sets[i]))
@@ -67,7 +67,7 @@ def log_bayes_factor(
     if all(each.models[0].kind != "smoothed" for each in rankings):
         return factor
     # Smoothed chains see what no shape does. They cannot lean, so they only count against.
-    apart = sum(map(_best_score, rankings)) - alphabets
+    apart = sum(map(_best_score, rankings)) - alphabet_bits
     return min(factor, max(_best_score(together), same / _BIT) - apart)
 
 
